@@ -1,0 +1,1 @@
+//! The Agent API: conversations, the model loop, streaming and handoff.

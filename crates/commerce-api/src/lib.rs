@@ -1,0 +1,1 @@
+//! The Commerce API: products, stock, customers, orders, drafts and tickets.

@@ -1,0 +1,1 @@
+//! The Commerce API's wire types and its typed client.

@@ -1,0 +1,1 @@
+//! What both services need: settings, telemetry, database, tokens and problem responses.

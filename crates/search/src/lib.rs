@@ -1,0 +1,1 @@
+//! A Chinese and English tokenizer and search index.

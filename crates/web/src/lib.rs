@@ -1,0 +1,1 @@
+//! The chat and desk pages, built and embedded.

@@ -1,0 +1,1 @@
+//! What the tests share: throwaway databases, an HTTP client and a scripted model.
