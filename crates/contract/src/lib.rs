@@ -1,1 +1,25 @@
 //! The Commerce API's wire types and its typed client.
+
+pub mod access;
+mod catalog;
+pub mod client;
+mod customers;
+mod drafts;
+mod feed;
+mod ids;
+mod language;
+mod money;
+mod orders;
+mod shop;
+mod tickets;
+
+pub use catalog::*;
+pub use customers::*;
+pub use drafts::*;
+pub use feed::*;
+pub use ids::*;
+pub use language::*;
+pub use money::*;
+pub use orders::*;
+pub use shop::*;
+pub use tickets::*;
