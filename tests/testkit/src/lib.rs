@@ -44,3 +44,38 @@ pub fn assert_matches_file(path: impl AsRef<Path>, contents: impl AsRef<str>) {
         contents.lines().nth(same).unwrap_or("(ends)"),
     );
 }
+
+#[cfg(test)]
+mod tests {
+    use std::panic::catch_unwind;
+
+    use reqwest::header::{CONTENT_TYPE, HeaderMap};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn drift_fails_unless_the_file_is_being_rewritten() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "a\nb\n").unwrap();
+        assert_matches_file(&file, "a\nb\n");
+        for drifted in ["a\n", "a\nc\n", "a\nb\nc\n"] {
+            let passed = catch_unwind(|| assert_matches_file(&file, drifted)).is_ok();
+            assert_eq!(passed, std::fs::read_to_string(&file).unwrap() == drifted);
+        }
+    }
+
+    #[test]
+    fn a_problem_needs_its_status_type_code_and_detail() {
+        let accepted = |status, content_type: &str, code: &str, detail: &str| {
+            let headers = HeaderMap::from_iter([(CONTENT_TYPE, content_type.parse().unwrap())]);
+            let response = http::Response { status, headers, body: json!({"code": code, "detail": detail}) };
+            catch_unwind(|| response.problem(404, "not_found")).is_ok()
+        };
+        assert!(accepted(404, "application/problem+json; charset=utf-8", "not_found", "No such order."));
+        assert!(!accepted(400, "application/problem+json", "not_found", "No such order."));
+        assert!(!accepted(404, "application/json", "not_found", "No such order."));
+        assert!(!accepted(404, "application/problem+json", "gone", "No such order."));
+        assert!(!accepted(404, "application/problem+json", "not_found", " "));
+    }
+}

@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::net::TcpListener;
 
+use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Uid, getpgid, getpgrp};
 use tokio_postgres::config::Host;
 use tokio_postgres::error::SqlState;
@@ -88,7 +89,7 @@ async fn postgres_has_its_own_process_group_and_none_of_our_environment() {
 #[tokio::test]
 async fn the_log_holds_no_statements_or_values() {
     let dir = scratch();
-    let cluster = start(&dir).await;
+    let mut cluster = start(&dir).await;
     let client = connect(&cluster.url()).await;
     client.batch_execute("CREATE TABLE messages (body text PRIMARY KEY)").await.unwrap();
     client.execute("INSERT INTO messages VALUES ($1), ($1)", &[&"confided"]).await.unwrap_err();
@@ -96,15 +97,11 @@ async fn the_log_holds_no_statements_or_values() {
     client.batch_execute("SELEKT 'confided'").await.unwrap_err();
     client.batch_execute("DO $$ BEGIN RAISE WARNING 'confided'; END $$").await.unwrap();
     client.batch_execute("SELECT 'confided', pg_terminate_backend(pg_backend_pid())").await.unwrap_err();
-    cluster.stop().await.unwrap();
+    // Unlike `stop`, `exited` waits until the last line is written.
+    kill(PidFile::read(&dir.path().join("postgres/data")).unwrap().pid, Signal::SIGINT).unwrap();
+    cluster.exited().await;
 
-    let log = loop {
-        let log = fs::read_to_string(dir.path().join("postgres/server.log")).unwrap();
-        if log.contains("database system is shut down") {
-            break log;
-        }
-        tokio::task::yield_now().await;
-    };
+    let log = fs::read_to_string(dir.path().join("postgres/server.log")).unwrap();
     assert!(log.contains("terminating connection") && !log.contains("confided"), "{log}");
 }
 
