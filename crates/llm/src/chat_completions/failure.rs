@@ -90,7 +90,7 @@ impl Report {
             _ if provider == Provider::Glm && self.is_named(&["1261"]) => Error::ContextOverflow,
             _ if self.is_filtered(provider, status) => Error::Filtered,
             _ if status == 402 || self.is_out_of_credit(provider) => Error::OutOfCredit(detail),
-            400 if self.mentions(&["function tools with reasoning_effort"]) => Error::ToolsNeedReasoningOff,
+            400 if self.refuses_tools_with_reasoning() => Error::ToolsNeedReasoningOff,
             401 | 403 => Error::Unauthorized(detail),
             404 => Error::NotFound(detail),
             429 => Error::RateLimited(detail),
@@ -101,6 +101,12 @@ impl Report {
         let details = self.fields.get("details").and_then(Value::as_array).into_iter().flatten();
         let mut delays = details.filter_map(|detail| detail.get("retryDelay")?.as_str()?.strip_suffix('s'));
         Failure { wait: delays.find_map(retry::seconds), ..error.into() }
+    }
+
+    /// Either half of the dead end: tools need reasoning off, or it cannot be turned off.
+    fn refuses_tools_with_reasoning(&self) -> bool {
+        self.mentions(&["function tools with reasoning_effort"])
+            || (self.field("param") == Some("reasoning_effort") && self.mentions(&["'none'"]))
     }
 
     fn is_filtered(&self, provider: Provider, status: u16) -> bool {
@@ -120,7 +126,7 @@ impl Report {
                     || self.mentions(&["free allocated quota"])
             }
             Provider::Gemini => self.mentions(&["perday", "limit: 0"]),
-            Provider::Glm => self.is_named(&["1113", "1304", "1308", "1309", "1310"]),
+            Provider::Glm => self.is_named(&["1113", "1304", "1308", "1309"]),
             _ => {
                 self.is_named(&["insufficient_quota", "credit_balance_exhausted", "organization_usage_limit_exceeded"])
                     || self.mentions(&["_spend_limit_exceeded", "enforced_spend_limit_reached"])
