@@ -47,5 +47,6 @@ pub struct PaymentMethod {
 }
 
 platform::text_enum! {
-    pub enum MethodKind { Card, Wallet, GiftCard }
+    /// `manual`: the customer settles with the shop directly. Every customer has it, under the id `manual`.
+    pub enum MethodKind { Card, Wallet, GiftCard, Manual }
 }

@@ -37,6 +37,14 @@ pub struct RequestRefund {
     /// All that has not been paid back yet, unless given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lines: Option<Vec<Units>>,
+    /// What is wrong with the goods, if anything is. The refund window does not apply to such a claim.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Fault>,
+}
+
+platform::text_enum! {
+    #[derive(schemars::JsonSchema)]
+    pub enum Fault { Damaged, Missing, WrongItem }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, schemars::JsonSchema)]

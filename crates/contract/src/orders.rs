@@ -4,7 +4,10 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Address, Currency, CustomerId, DraftKind, MethodId, Money, Options, OrderNumber, RefundId, RegionId, Sku};
+use crate::{
+    Address, Currency, CustomerId, DraftKind, Fault, MethodId, Money, Options, OrderNumber, RefundId, RegionId, Sku,
+    Units,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Order {
@@ -12,6 +15,8 @@ pub struct Order {
     pub customer: CustomerId,
     pub region: RegionId,
     pub status: OrderStatus,
+    /// Another system owns it, so only a person can change it.
+    pub external: bool,
     pub placed_at: DateTime<Utc>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delivered_at: Option<DateTime<Utc>>,
@@ -26,6 +31,8 @@ pub struct Order {
     pub payments: Vec<Payment>,
     /// All money going back.
     pub refunds: Vec<Refund>,
+    /// Goods on their way back.
+    pub returns: Vec<Return>,
     /// The drafts that the rules allow on this order now.
     pub allowed: Vec<Allowed>,
 }
@@ -62,6 +69,9 @@ pub struct Shipment {
     pub url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_at: Option<DateTime<Utc>>,
+    /// What is in the parcel, where the shop has said.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<Units>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -69,6 +79,9 @@ pub struct Payment {
     pub method: MethodId,
     pub amount: Money,
     pub status: PaymentStatus,
+    /// The payment provider's id for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
 }
 
 platform::text_enum! {
@@ -83,11 +96,26 @@ pub struct Refund {
     pub status: RefundStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Fault>,
     pub created_at: DateTime<Utc>,
 }
 
 platform::text_enum! {
     pub enum RefundStatus { PendingReview, HandedOff, Approved, Refunded, Rejected, Failed, Cancelled }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Return {
+    pub kind: ReturnKind,
+    pub lines: Vec<Units>,
+    pub method: MethodId,
+    /// What the customer will owe once the goods are back. Negative when they are owed.
+    pub balance: Money,
+}
+
+platform::text_enum! {
+    pub enum ReturnKind { Return, Exchange }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

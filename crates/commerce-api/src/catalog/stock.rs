@@ -1,0 +1,71 @@
+//! Stock is what is on hand less what orders have reserved. It is checked and reserved under its rows' locks.
+
+use contract::{Language, NextStep, RegionId, Sku};
+use diesel::{QueryResult, sql_types as sql};
+use diesel_async::{AsyncPgConnection, RunQueryDsl};
+use platform::{Problem, db::statement};
+use serde_json::json;
+
+use super::products::{ProductRecord, VariantRecord};
+use crate::{
+    orders::lines::OrderLine,
+    refusal::Refusal,
+    shop::{ShopRecord, regions::RegionRecord},
+    translations::Wording,
+};
+
+pub async fn lock(conn: &mut AsyncPgConnection, region: &RegionId, skus: Vec<&Sku>) -> QueryResult<()> {
+    let lock = statement::<()>("SELECT FROM stock WHERE region = $1 AND sku = ANY($2) ORDER BY sku FOR NO KEY UPDATE");
+    lock.bind::<sql::Text, _>(region).bind::<sql::Array<sql::Text>, _>(skus).execute(conn).await.map(drop)
+}
+
+pub fn check(
+    shop: &ShopRecord,
+    (product, variant): (&ProductRecord, &VariantRecord),
+    region: &RegionRecord,
+    quantity: u32,
+    language: Option<Language>,
+) -> Result<(), Problem> {
+    let available = variant.available(&region.id);
+    if !variant.tracked || available >= quantity {
+        return Ok(());
+    }
+    let (name, here) = (Wording::of(&product.translations, language).name(&product.name), region.show(language));
+    let others = shop.regions.iter().filter(|other| other.id != region.id && variant.available(&other.id) > 0);
+    let elsewhere: Vec<_> = others
+        .map(|other| json!({"region": other.show(language), "available": variant.available(&other.id)}))
+        .collect();
+    let options = [
+        (available > 0, NextStep::LowerQuantity, "order fewer"),
+        (!elsewhere.is_empty(), NextStep::ChooseRegion, "order from a region in `elsewhere`"),
+        (true, NextStep::SearchProducts, "choose something else"),
+    ];
+    let (steps, advice): (Vec<_>, Vec<_>) =
+        options.into_iter().filter_map(|(possible, step, advice)| possible.then_some((step, advice))).unzip();
+    let detail = format!(
+        "{} has {available} of {name} ({}), not {quantity}. The customer can {}.",
+        here.name,
+        variant.sku,
+        advice.join(", or ")
+    );
+    let refusal = Problem::conflict("out_of_stock", detail).with("sku", &variant.sku).with("name", name);
+    Err(refusal.with("region", here).with("available", available).with("elsewhere", elsewhere).next(&steps))
+}
+
+/// Each SKU stands on one of `lines` at most.
+pub async fn reserve(conn: &mut AsyncPgConnection, region: &RegionId, lines: &[OrderLine]) -> Result<(), Problem> {
+    let reserving = lines.iter().filter(|line| line.reserved);
+    let (skus, quantities): (Vec<_>, Vec<_>) =
+        reserving.map(|line| (&line.item.sku, i64::from(line.whole.quantity))).unzip();
+    let reserved = statement::<()>(
+        "UPDATE stock SET reserved = reserved + $3[array_position($2, sku)]
+         WHERE region = $1 AND sku = ANY($2) AND available >= $3[array_position($2, sku)]",
+    )
+    .bind::<sql::Text, _>(region)
+    .bind::<sql::Array<sql::Text>, _>(&skus)
+    .bind::<sql::Array<sql::BigInt>, _>(quantities)
+    .execute(conn)
+    .await?;
+    // A row that an import added after the locks were taken is the one that another order can have reached first.
+    if reserved == skus.len() { Ok(()) } else { Err(Problem::internal("stock changed while it was being reserved")) }
+}

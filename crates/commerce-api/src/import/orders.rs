@@ -1,0 +1,229 @@
+//! Imports orders as history: they move no stock and no gift-card balance.
+//!
+//! A file may always move an order's goods along. It may replace the order's terms only until a draft has acted on
+//! them, since the ledger would then lose what happened here.
+
+use std::collections::HashMap;
+
+use anyhow::Context;
+use chrono::{DateTime, Utc};
+use contract::{Address, Currency, CustomerId, Money, OrderNumber, OrderStatus, RegionId, Shipment};
+use diesel::{Queryable, sql_types as sql};
+use diesel_async::{AsyncPgConnection, RunQueryDsl};
+use platform::db::statement;
+use serde::Serialize;
+
+use super::{
+    BATCH, ImportReport, Place, Tally, by_key, file,
+    order_file::Order,
+    order_terms::{self, References},
+    shop::unknown_region,
+    write,
+};
+use crate::{
+    orders::{
+        lines::OrderLine,
+        store::{self, OrderKey},
+    },
+    shop::ShopRecord,
+};
+
+type Listed<'a> = (OrderKey, Place<'a>, &'a Order);
+
+#[derive(Queryable)]
+struct Stored {
+    key: String,
+    /// None for an order that was placed here.
+    terms: Option<String>,
+    progress: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Progress<'a> {
+    key: &'a OrderKey,
+    number: &'a OrderNumber,
+    status: OrderStatus,
+    external: bool,
+    placed_at: DateTime<Utc>,
+    delivered_at: Option<DateTime<Utc>>,
+    shipments: Vec<Shipment>,
+    imported_progress: String,
+}
+
+#[derive(Debug, Serialize)]
+struct Whole<'a> {
+    #[serde(flatten)]
+    progress: Progress<'a>,
+    customer: &'a CustomerId,
+    region: &'a RegionId,
+    address: Address,
+    lines: Vec<OrderLine>,
+    currency: Currency,
+    shipping: Money,
+    policy_version: i32,
+    imported_terms: String,
+    changed_here: bool,
+}
+
+pub async fn load(
+    conn: &mut AsyncPgConnection,
+    shop: &ShopRecord,
+    listed: &[Order],
+    report: &mut ImportReport,
+) -> anyhow::Result<()> {
+    let orders =
+        by_key(("order", "number"), listed, |order| order.number.as_ref(), |order| OrderKey::of(&order.number))?;
+    for batch in orders.chunks(BATCH) {
+        load_batch(conn, shop, batch, &mut report.orders).await?;
+    }
+    let zoneless = listed.iter().flat_map(Order::times).filter(|time| time.zoneless).count();
+    if zoneless > 0 {
+        report.notes.push(format!("{zoneless} times name no zone and were read as UTC. For another, add it: +08:00."));
+    }
+    Ok(())
+}
+
+async fn load_batch(
+    conn: &mut AsyncPgConnection,
+    shop: &ShopRecord,
+    batch: &[Listed<'_>],
+    tally: &mut Tally,
+) -> anyhow::Result<()> {
+    let stored: Vec<Stored> = statement::<(sql::Text, sql::Nullable<sql::Text>, sql::Nullable<sql::Text>)>(
+        "SELECT key, imported_terms, imported_progress FROM orders WHERE key = ANY($1)",
+    )
+    .bind::<sql::Array<sql::Text>, _>(batch.iter().map(|(key, ..)| key.as_str()).collect::<Vec<_>>())
+    .load(conn)
+    .await?;
+    let stored: HashMap<_, _> = stored.iter().map(|stored| (stored.key.as_str(), stored)).collect();
+
+    let (mut moved, mut written, mut replaced) = (Vec::new(), Vec::new(), Vec::new());
+    for listed @ (key, place, order) in batch {
+        let (terms, progress_digest) = (order.terms_digest()?, order.progress_digest()?);
+        let stored = stored.get(key.as_str()).map(|stored| (stored.terms.as_ref(), stored.progress.as_ref()));
+        if !tally.count(stored, (Some(&terms), Some(&progress_digest))) {
+            continue;
+        }
+        let progress = progress(listed, progress_digest)?;
+        match stored {
+            Some((None, _)) => return Err(place.error("number", "an order placed here has it; leave this one out")),
+            Some((Some(stored), _)) if *stored == terms => moved.push(progress),
+            _ => {
+                replaced.extend(stored.map(|_| (key.as_str(), *place)));
+                written.push((listed, progress, terms));
+            }
+        }
+    }
+    clear_ledgers(conn, &replaced).await?;
+    let update = "
+        UPDATE orders SET
+            number = new.number, status = new.status, external = new.external, placed_at = new.placed_at,
+            delivered_at = new.delivered_at, shipments = new.shipments, imported_progress = new.imported_progress
+        FROM json_populate_recordset(NULL::orders, $1) new WHERE orders.key = new.key";
+    write(conn, update, &moved).await?;
+    if !written.is_empty() {
+        save(conn, shop, written).await?;
+    }
+    Ok(())
+}
+
+fn progress<'a>((key, place, order): &'a Listed<'a>, digest: String) -> anyhow::Result<Progress<'a>> {
+    if key.as_str().is_empty() {
+        return Err(place.error("number", "it needs more than a #"));
+    }
+    let mut shipments = Vec::new();
+    for (index, shipment) in order.shipments.iter().enumerate() {
+        if let Some(stray) = shipment.lines.iter().find(|units| order.lines.iter().all(|line| line.sku != units.sku)) {
+            return Err(
+                place.error(format!("shipments[{index}].lines"), format!("the order has no line of {}", stray.sku))
+            );
+        }
+        shipments.push(Shipment {
+            tracking: shipment.tracking.clone(),
+            carrier: shipment.carrier.clone(),
+            url: shipment.url.clone().map(|link| link.0),
+            expected_at: shipment.expected_at.map(|time| time.at),
+            lines: order_terms::units(&shipment.lines),
+        });
+    }
+    Ok(Progress {
+        key,
+        number: &order.number,
+        status: order.status,
+        external: order.external.unwrap_or(false),
+        placed_at: order.placed_at.at,
+        delivered_at: order.delivered_at.map(|time| time.at),
+        shipments,
+        imported_progress: digest,
+    })
+}
+
+/// Locks the orders whose terms the file replaces, and empties their ledgers.
+async fn clear_ledgers(conn: &mut AsyncPgConnection, replaced: &[(&str, Place<'_>)]) -> anyhow::Result<()> {
+    if replaced.is_empty() {
+        return Ok(());
+    }
+    let keys: Vec<_> = replaced.iter().map(|(key, _)| *key).collect();
+    let lock =
+        statement::<sql::Bool>("SELECT changed_here FROM orders WHERE key = ANY($1) ORDER BY key FOR NO KEY UPDATE");
+    let changed_here: Vec<bool> = lock.bind::<sql::Array<sql::Text>, _>(&keys).load(conn).await?;
+    if let Some(((_, place), _)) = replaced.iter().zip(changed_here).find(|(_, changed_here)| *changed_here) {
+        let cause = "a confirmed request has changed this order here, so the file may no longer change its lines, \
+                     address or money; restore them to what was last imported, or leave the order out";
+        return Err(place.error("number", cause));
+    }
+    let clear = statement::<()>(
+        "WITH old_payments AS (DELETE FROM payments WHERE order_key = ANY($1)),
+              old_refunds AS (DELETE FROM refunds WHERE order_key = ANY($1))
+         DELETE FROM holds WHERE order_key = ANY($1)",
+    );
+    clear.bind::<sql::Array<sql::Text>, _>(&keys).execute(conn).await?;
+    Ok(())
+}
+
+async fn save(
+    conn: &mut AsyncPgConnection,
+    shop: &ShopRecord,
+    orders: Vec<(&Listed<'_>, Progress<'_>, String)>,
+) -> anyhow::Result<()> {
+    let references = References::load(conn, &orders.iter().map(|((.., order), ..)| *order).collect::<Vec<_>>()).await?;
+    let (mut rows, mut ledgers) = (Vec::new(), Vec::new());
+    for ((key, place, order), progress, imported_terms) in orders {
+        let (lines, ledger) = order_terms::read(*place, order, &references)?;
+        ledgers.push((key, ledger));
+        rows.push(Whole {
+            progress,
+            customer: &order.customer,
+            region: region(shop, order).map_err(|cause| place.error("region", cause))?,
+            address: order.address.as_ref().and_then(file::Address::filled).unwrap_or_default(),
+            lines,
+            currency: shop.currency.context("the shop has no currency")?,
+            shipping: order.shipping.unwrap_or_default(),
+            policy_version: shop.policy_version,
+            imported_terms,
+            changed_here: false,
+        });
+    }
+    // An order keeps the policy version of its first import.
+    let upsert = "
+        INSERT INTO orders SELECT * FROM json_populate_recordset(NULL::orders, $1)
+        ON CONFLICT (key) DO UPDATE SET
+            (number, customer, region, status, external, placed_at, delivered_at, address, shipments, lines, shipping,
+             imported_terms, imported_progress)
+          = (excluded.number, excluded.customer, excluded.region, excluded.status, excluded.external, excluded.placed_at,
+             excluded.delivered_at, excluded.address, excluded.shipments, excluded.lines, excluded.shipping,
+             excluded.imported_terms, excluded.imported_progress)
+        WHERE orders.imported_terms IS NOT NULL";
+    let saved = statement::<()>(upsert).bind::<sql::Json, _>(platform::db::Json(&rows)).execute(conn).await?;
+    anyhow::ensure!(saved == rows.len(), "an order placed just now took a number that the file uses; import it again");
+    Ok(store::append(conn, &ledgers.iter().map(|(key, ledger)| (*key, ledger)).collect::<Vec<_>>()).await?)
+}
+
+fn region<'a>(shop: &'a ShopRecord, order: &Order) -> Result<&'a RegionId, String> {
+    let region = match (&order.region, shop.regions.0.as_slice()) {
+        (Some(name), _) => shop.regions.find(name).ok_or_else(|| unknown_region(&shop.regions, name))?,
+        (None, [only]) => only,
+        (None, _) => return Err("it may be left out only when the shop has exactly one region".to_owned()),
+    };
+    Ok(&region.id)
+}

@@ -1,0 +1,98 @@
+//! Orders: what was bought, where the goods are, and the ledger of the money.
+
+pub mod ledger;
+pub mod lines;
+pub mod place;
+pub mod store;
+
+use actix_web::{get, web};
+use contract::{CustomerId, Language, NextStep, Order, OrderNumber, access::Scope};
+use platform::{
+    Problem,
+    page::{Page, Paging},
+};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use self::{
+    ledger::RefundRecord,
+    store::{OrderKey, OrderRecord},
+};
+use crate::{
+    Service,
+    access::Caller,
+    customers::{self, CustomerRecord},
+    refunds,
+    refusal::Refusal,
+};
+
+pub fn routes(config: &mut ServiceConfig<'_>) {
+    config.service(get_order).service(list_orders);
+}
+
+pub fn not_found() -> Problem {
+    let detail = "The customer has no order with that number. Check it against the list of their orders.";
+    Problem::not_found("order_not_found", detail).next(&[NextStep::ListOrders, NextStep::Handoff])
+}
+
+fn show(order: OrderRecord, language: Option<Language>) -> Result<Order, Problem> {
+    Ok(Order {
+        allowed: refunds::allowed(&order).into_iter().collect(),
+        lines: lines::show_all(&order.lines.0, language)?,
+        total: lines::total(&order.lines.0, order.shipping)?,
+        number: order.number,
+        customer: order.customer,
+        region: order.region,
+        status: order.status,
+        external: order.external,
+        placed_at: order.placed_at,
+        delivered_at: order.delivered_at,
+        address: order.address.0,
+        shipments: order.shipments.0,
+        currency: order.currency,
+        shipping: order.shipping,
+        payments: order.ledger.0.payments,
+        refunds: order.ledger.0.refunds.into_iter().map(RefundRecord::show).collect(),
+        // No kind of draft sends goods back.
+        returns: Vec::new(),
+    })
+}
+
+/// One of the customer's orders. `#`, spaces, case and width in the number do not matter.
+#[utoipa::path(tag = "orders", security(("service" = ["read"])), responses((status = 200, description = "The order.", body = Order)))]
+#[get("/v1/customers/{customer}/orders/{number}")]
+async fn get_order(
+    caller: Caller,
+    service: web::Data<Service>,
+    path: web::Path<(CustomerId, OrderNumber)>,
+) -> Result<web::Json<Order>, Problem> {
+    let (customer, number) = path.into_inner();
+    caller.require_for(Scope::Read, &customer, not_found)?;
+    let order = store::find(&mut *service.db.conn().await?, &customer, &OrderKey::of(&number)).await?;
+    show(order.ok_or_else(not_found)?, caller.language).map(web::Json)
+}
+
+/// The customer's orders, newest first.
+#[utoipa::path(
+    tag = "orders",
+    params(Paging),
+    security(("service" = ["read"])),
+    responses((status = 200, description = "A page of orders.", body = Page<Order>))
+)]
+#[get("/v1/customers/{customer}/orders")]
+async fn list_orders(
+    caller: Caller,
+    service: web::Data<Service>,
+    customer: web::Path<CustomerId>,
+    paging: web::Query<Paging>,
+) -> Result<web::Json<Page<Order>>, Problem> {
+    caller.require_for(Scope::Read, &customer, customers::not_found)?;
+    let after = paging.cursor()?.map(|number| OrderKey::of(&number));
+    let mut conn = service.db.conn().await?;
+    let orders = store::list(&mut conn, &customer, after.as_ref(), paging.rows_to_fetch()).await?;
+    if orders.is_empty() {
+        // Tells a customer with no orders from no customer.
+        CustomerRecord::load(&mut conn, &customer).await?;
+    }
+    let orders = orders.into_iter().map(|order| show(order, caller.language)).collect::<Result<_, _>>()?;
+    Ok(web::Json(paging.page(orders, |order| order.number.clone())))
+}

@@ -1,0 +1,81 @@
+//! The rules that the server enforces. What customers are told is rendered from the same data, so the two agree.
+
+use chrono::{DateTime, Days, Utc};
+use contract::{Currency, Language, PolicyText};
+use serde::{Deserialize, Serialize};
+
+use super::{ShopRecord, regions::RegionRecord};
+use crate::translations::{Translations, Wording};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    pub refund_window_days: u32,
+    pub draft_lifetime_minutes: u32,
+}
+
+impl Rules {
+    pub fn refund_deadline(&self, delivered_at: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        delivered_at.checked_add_days(Days::new(self.refund_window_days.into()))
+    }
+}
+
+/// A text that the shop wrote. In a translation, `name` is the title and `description` the text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OwnText {
+    pub title: String,
+    pub text: String,
+    pub translations: Translations,
+}
+
+pub fn texts(shop: &ShopRecord, language: Option<Language>) -> Vec<PolicyText> {
+    let own = shop.policy_texts.iter().map(|own| {
+        let wording = Wording::of(&own.translations, language);
+        PolicyText { title: wording.name(&own.title), text: wording.description(&own.text) }
+    });
+    let ours = language.unwrap_or(Language::En);
+    [refunds(shop.rules, ours)].into_iter().chain(charges(shop, ours)).chain(own).collect()
+}
+
+fn refunds(rules: Rules, language: Language) -> PolicyText {
+    let days = rules.refund_window_days;
+    let window = match (language, days) {
+        (Language::Zh, 0) => "签收前可申请退款。".to_owned(),
+        (Language::Zh, _) => format!("签收后 {days} 天内可申请退款。"),
+        (Language::En, 0) => "You can ask for a refund until your order is delivered. ".to_owned(),
+        (Language::En, 1) => "You can ask for a refund within 1 day of delivery. ".to_owned(),
+        (Language::En, _) => format!("You can ask for a refund within {days} days of delivery. "),
+    };
+    let review = language.pick(
+        "商品损坏、缺失或发错的，不受此期限限制。每笔申请都由人工审核，通过后按原支付方式退回。",
+        "That limit does not apply to damaged, missing or wrong goods. Our staff review every request, and an \
+         approved refund goes back the way you paid.",
+    );
+    PolicyText { title: language.pick("退款", "Refunds").to_owned(), text: window + review }
+}
+
+/// Absent when no region charges anything, since the shop may be charging at a checkout of its own.
+fn charges(shop: &ShopRecord, language: Language) -> Option<PolicyText> {
+    let currency = shop.currency?;
+    let any = shop.regions.iter().any(|region| !region.shipping.is_zero() || region.tax_per_million > 0);
+    let lines: Vec<_> = shop.regions.iter().map(|region| region_charges(region, currency, language)).collect();
+    any.then(|| PolicyText {
+        title: language.pick("运费与税费", "Shipping and tax").to_owned(),
+        text: lines.join("\n"),
+    })
+}
+
+fn region_charges(region: &RegionRecord, currency: Currency, language: Language) -> String {
+    let fee = currency.format(region.shipping);
+    let shipping = match region.free_shipping_from.map(|from| currency.format(from)) {
+        _ if region.shipping.is_zero() => language.pick("包邮", "free shipping").to_owned(),
+        Some(from) => language.pick(format!("运费 {fee}，满 {from} 包邮"), format!("shipping {fee}, free from {from}")),
+        None => language.pick(format!("运费 {fee}"), format!("shipping {fee}")),
+    };
+    let percent = f64::from(region.tax_per_million) / 10_000.0;
+    let tax = match region.tax_per_million {
+        0 => String::new(),
+        _ => language.pick(format!("，另收 {percent}% 税费"), format!(", plus {percent}% tax")),
+    };
+    let name = region.show(Some(language)).name;
+    language.pick(format!("{name}：{shipping}{tax}。"), format!("{name}: {shipping}{tax}."))
+}

@@ -1,0 +1,13 @@
+//! The Commerce API over real HTTP and PostgreSQL.
+#![cfg(test)]
+
+mod access;
+mod catalog;
+mod drafts;
+mod feed;
+mod import;
+mod orders;
+mod refunds;
+mod reimport;
+mod shop;
+mod tickets;
