@@ -1,6 +1,6 @@
 //! Settings come from the environment: `COUNTERHAND_SECTION__KEY`, and a few well-known plain names.
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use config::{Config, ConfigError, Environment};
 use serde::de::DeserializeOwned;
 
@@ -37,6 +37,12 @@ impl Source {
         self
     }
 
+    #[must_use]
+    pub fn without(mut self, variable: &str) -> Self {
+        self.variables.remove(variable);
+        self
+    }
+
     /// Reads the variables that start with `COUNTERHAND_{name}__`.
     pub fn section<T: DeserializeOwned + Default>(&self, name: &str) -> anyhow::Result<T> {
         let prefixed = Environment::with_prefix(PREFIX).prefix_separator("_").separator("__");
@@ -44,10 +50,14 @@ impl Source {
         for (variable, key) in PLAIN_NAMES {
             builder = builder.set_override_option(key, self.get(variable))?;
         }
-        match builder.build()?.get(name) {
-            Err(ConfigError::NotFound(_)) => Ok(T::default()),
-            read => read.with_context(|| format!("a {PREFIX}_{}__ setting is wrong", name.to_uppercase())),
-        }
+        let section: config::Value = match builder.build()?.get(name) {
+            Err(ConfigError::NotFound(_)) => return Ok(T::default()),
+            section => section?,
+        };
+        serde_path_to_error::deserialize(section).map_err(|error| {
+            let key = error.path().iter().map(|part| format!("__{part}")).collect::<String>();
+            anyhow!("{PREFIX}_{} is wrong: {}", format!("{name}{key}").to_uppercase(), error.inner())
+        })
     }
 
     pub fn required(&self, variable: &str) -> anyhow::Result<&str> {
@@ -82,10 +92,9 @@ mod tests {
 
     #[test]
     fn a_wrong_setting_is_named() {
-        for (variable, value, named) in [("RETRYS", "3", "retrys"), ("RETRIES", "many", "retries")] {
-            let source = Source::from_iter([(format!("COUNTERHAND_LLM__{variable}"), value)]);
-            let message = format!("{:#}", source.section::<Llm>("llm").unwrap_err());
-            assert!(message.contains("COUNTERHAND_LLM__") && message.contains(named), "{message}");
+        for (variable, value) in [("COUNTERHAND_LLM__RETRYS", "3"), ("COUNTERHAND_LLM__RETRIES", "many")] {
+            let message = Source::from_iter([(variable, value)]).section::<Llm>("llm").unwrap_err().to_string();
+            assert!(message.contains(variable), "{message}");
         }
     }
 }

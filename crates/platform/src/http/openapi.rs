@@ -4,7 +4,8 @@ use actix_web::App;
 use utoipa::{
     PartialSchema,
     openapi::{
-        Content, Info, OpenApi, OpenApiBuilder, Ref, ResponseBuilder,
+        Content, Info, OpenApi, OpenApiBuilder, Ref, RefOr, Required, ResponseBuilder,
+        path::{Operation, ParameterBuilder, ParameterIn},
         security::{HttpAuthScheme, HttpBuilder, SecurityScheme},
     },
 };
@@ -29,11 +30,30 @@ pub fn describe(title: &str, routes: Routes, bearers: &[(&str, &str)]) -> OpenAp
         .description("The request was refused or failed.")
         .content("application/problem+json", Content::new(Some(Ref::from_schema_name("Problem"))))
         .build();
-    for path in api.paths.paths.values_mut() {
+    for (template, path) in &mut api.paths.paths {
         let operations = [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete];
         for operation in operations.into_iter().flatten() {
+            complete(operation, template);
             operation.responses.responses.insert("default".to_owned(), problem.clone().into());
         }
     }
     api
+}
+
+/// Adds what OpenAPI requires and a handler need not spell out: each path parameter, and each response's description.
+fn complete(operation: &mut Operation, template: &str) {
+    for name in template.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}')) {
+        let parameters = operation.parameters.get_or_insert_default();
+        if !parameters.iter().any(|known| matches!(known, RefOr::T(known) if known.name == name)) {
+            let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path).required(Required::True);
+            parameters.push(parameter.schema(Some(String::schema())).build().into());
+        }
+    }
+    for response in operation.responses.responses.values_mut() {
+        if let RefOr::T(response) = response
+            && response.description.is_empty()
+        {
+            "Success.".clone_into(&mut response.description);
+        }
+    }
 }

@@ -16,6 +16,7 @@ use actix_web::{
 use anyhow::Context;
 use diesel_async::SimpleAsyncConnection;
 use futures_util::future::{Either, err};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use serde::Deserialize;
 use tracing_actix_web::TracingLogger;
 use utoipa::openapi::OpenApi;
@@ -62,6 +63,9 @@ impl Server {
         extend: impl Fn(&mut web::ServiceConfig) + Clone + Send + 'static,
     ) -> anyhow::Result<Self> {
         let settings: Settings = source.section("http")?;
+        if let Err(error) = allow_many_connections() {
+            tracing::warn!("cannot raise the limit on open files, which caps the open streams: {error}");
+        }
         let traced = telemetry::exports_traces(source);
         let app = move || {
             let db = db.clone();
@@ -107,6 +111,13 @@ impl Server {
     pub async fn stop(self) {
         self.handle.stop(true).await;
     }
+}
+
+/// The usual soft limit of 1,024 open files (256 on macOS) is a few hundred customers.
+fn allow_many_connections() -> nix::Result<()> {
+    let most = if cfg!(target_os = "macos") { 10_240 } else { 1 << 20 };
+    let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(most)), hard)
 }
 
 fn refuse_nul(request: &ServiceRequest) -> Result<(), Problem> {

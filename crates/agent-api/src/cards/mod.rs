@@ -1,0 +1,68 @@
+//! Confirmation cards. A draft can be confirmed only through a card that is committed to the customer's conversation
+//! and still pending, so the drafts of an abandoned attempt are never live.
+
+pub mod decide;
+pub mod routes;
+pub mod wording;
+
+use contract::{Draft, DraftKind, DraftRequest, DraftStatus, client::Shopper};
+use diesel::prelude::*;
+use diesel_async::{AsyncPgConnection, RunQueryDsl};
+use platform::{Problem, db::Database};
+
+use crate::{
+    audit::{Intent, Record},
+    conversations::{
+        Head,
+        log::{self, NewEntry},
+        message::{Detail, DraftUpdate, Message, Role},
+    },
+    schema::cards,
+};
+
+/// Asks the Commerce API for a draft, once the intent is stored. The caller finishes `record`.
+pub async fn propose(
+    db: &Database,
+    shopper: &Shopper,
+    request: &DraftRequest,
+    record: &mut Record,
+) -> Result<Draft, Problem> {
+    record.intend(Intent::Draft);
+    record.save(&mut *db.conn().await?).await?;
+    shopper.draft(request).await
+}
+
+/// What a card acts on. A customer has one purchase in view at a time, so purchases share a target.
+fn target(draft: &Draft) -> &str {
+    match draft.kind {
+        DraftKind::PlaceOrder => "",
+        _ => draft.preview.order.as_ref().map_or("", AsRef::as_ref),
+    }
+}
+
+/// Appends `draft` as a message of its own, which replaces the pending cards of its kind and target up to
+/// `head.last_seq`. `head` must be locked. `complete` adds what the caller knows of the message.
+pub async fn present(
+    conn: &mut AsyncPgConnection,
+    head: &Head,
+    draft: &Draft,
+    detail: Detail,
+    complete: impl FnOnce(NewEntry) -> NewEntry,
+) -> Result<Message, Problem> {
+    let alike = (cards::conversation_id.eq(head.id), cards::kind.eq(draft.kind), cards::target.eq(target(draft)));
+    let earlier = cards::table
+        .filter(alike.0.and(alike.1).and(alike.2))
+        .filter(cards::status.eq(DraftStatus::Pending).and(cards::seq.le(head.last_seq)));
+    let replace = diesel::update(earlier).set(cards::status.eq(DraftStatus::Replaced)).returning(cards::draft_id);
+    let replaced = replace.load(conn).await?.into_iter();
+
+    let draft_updates = replaced.map(|id| DraftUpdate { id, status: DraftStatus::Replaced, outcome: None }).collect();
+    let detail = Detail { draft: Some(Box::new(draft.clone())), draft_updates, ..detail };
+    let entry = complete(NewEntry::new(Role::Assistant, wording::summary(draft, head.language), detail));
+    let message = log::append(conn, head.id, entry).await?;
+
+    let card =
+        (alike, cards::draft_id.eq(draft.id), cards::seq.eq(message.seq), cards::status.eq(DraftStatus::Pending));
+    diesel::insert_into(cards::table).values(card).execute(conn).await?;
+    Ok(message)
+}

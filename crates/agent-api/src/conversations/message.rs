@@ -1,0 +1,132 @@
+//! An entry of the log, as customers and staff see it.
+
+use chrono::{DateTime, Utc};
+use contract::{Draft, DraftId, DraftStatus, Order, Outcome, Product, Region, Ticket, TicketId, TicketStatus};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Message {
+    /// Counts from 1 within the conversation.
+    pub seq: i64,
+    pub role: Role,
+    /// Markdown when `source` is `model`, and plain text otherwise.
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_id: Option<String>,
+    /// The newest customer message that this answers. It answers the unanswered ones before that too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<i64>,
+    pub created_at: DateTime<Utc>,
+    #[serde(flatten)]
+    pub detail: Detail,
+}
+
+platform::text_enum! {
+    /// A `notice` is written by the server, and records something that has happened.
+    pub enum Role { Customer, Assistant, Staff, Notice }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+#[schema(as = MessageDetail)]
+pub struct Detail {
+    /// Who wrote an assistant's message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// What a `local` message is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub intent: Option<LocalIntent>,
+    /// The name of the member of staff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// Products and orders as they were when the reply was written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cards: Vec<Card>,
+    /// Something to confirm or decline, with its status at the time of reading.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draft: Option<Box<Draft>>,
+    /// What has become of the drafts of earlier messages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub draft_updates: Vec<DraftUpdate>,
+    /// The request for a person, as it stands from this message on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ticket: Option<TicketState>,
+    /// The assistant could not help, so a button to reach a person belongs under this message.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub offer_handoff: bool,
+}
+
+impl Detail {
+    pub fn local(intent: LocalIntent) -> Self {
+        Self { source: Some(Source::Local), intent: Some(intent), ..Self::default() }
+    }
+
+    pub fn model() -> Self {
+        Self { source: Some(Source::Model), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Local,
+    Model,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LocalIntent {
+    Handoff,
+    ListOrders,
+    SearchProducts,
+    /// A card from a button, or in place of an outdated one.
+    Draft,
+    /// The model or the shop's systems failed.
+    Apology,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Card {
+    Product { product: Product, regions: Vec<Region> },
+    Order { order: Box<Order> },
+}
+
+impl Card {
+    pub fn shows_the_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Product { product: this, .. }, Self::Product { product: that, .. }) => this.id == that.id,
+            (Self::Order { order: this }, Self::Order { order: that }) => this.number == that.number,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct DraftUpdate {
+    pub id: DraftId,
+    pub status: DraftStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+}
+
+/// What a customer may know of a ticket.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct TicketState {
+    pub id: TicketId,
+    pub status: TicketStatus,
+    /// The name of the member of staff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
+}
+
+impl From<&Ticket> for TicketState {
+    fn from(ticket: &Ticket) -> Self {
+        Self {
+            id: ticket.id,
+            status: ticket.status,
+            assignee: ticket.assignee.as_ref().map(|staff| staff.name.clone()),
+        }
+    }
+}
