@@ -75,6 +75,9 @@ fn simplify(schema: &mut Schema) {
     for keyword in ["title", "format", "default", "additionalProperties"] {
         schema.remove(keyword);
     }
+    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
     if let Some(Value::Array(types)) = schema.get("type")
         && let Some(plain) = types.iter().find(|name| *name != "null").cloned()
     {

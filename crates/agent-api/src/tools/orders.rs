@@ -1,6 +1,6 @@
 //! Tools that look at the customer's orders, and that prepare a purchase or a refund.
 
-use contract::{DraftRequest, Order, OrderNumber, PlaceOrder, RequestRefund, Units};
+use contract::{DraftRequest, Fault, Order, OrderNumber, PlaceOrder, RequestRefund, Units};
 use platform::{Problem, page::Paging};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -84,6 +84,8 @@ pub struct CreateRefundDraft {
     reason: String,
     /// Only when part of the order is to be refunded.
     lines: Option<Vec<Units>>,
+    /// Only when the customer says that the goods are so. The refund window then does not apply.
+    fault: Option<Fault>,
 }
 
 impl Tool for CreateRefundDraft {
@@ -91,8 +93,9 @@ impl Tool for CreateRefundDraft {
     const RULE: Option<&'static str> = Some("Never promise that a refund will be approved, or when.");
 
     async fn run(self, _: &Context<'_>) -> Result<Effect, Problem> {
-        let lines = self.lines.filter(|lines| !lines.is_empty());
-        Ok(Effect::Propose(DraftRequest::Refund(RequestRefund { order: self.order_id, reason: self.reason, lines })))
+        let Self { order_id: order, reason, lines, fault } = self;
+        let lines = lines.filter(|lines| !lines.is_empty());
+        Ok(Effect::Propose(DraftRequest::Refund(RequestRefund { order, reason, lines, fault })))
     }
 }
 
