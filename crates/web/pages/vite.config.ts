@@ -23,6 +23,10 @@ export default defineConfig({
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },
     reportCompressedSize: false,
-    rolldownOptions: { input: ["index.html", "desk.html"].map((page) => join(import.meta.dirname, page)) },
+    rolldownOptions: {
+      input: ["index.html", "desk.html"].map((page) => join(import.meta.dirname, page)),
+      // Libraries mark themselves "use client", which means nothing without server rendering.
+      checks: { moduleLevelDirective: false },
+    },
   },
 });

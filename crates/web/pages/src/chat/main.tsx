@@ -1,4 +1,9 @@
-import { createRoot } from "react-dom/client";
+import { mount } from "../ui/mount";
+import { App } from "./App";
+import { restoreSession } from "./identity";
+import "./chat.css";
 
-const root = document.getElementById("root");
-if (root) createRoot(root).render(<h1>Counterhand chat</h1>);
+restoreSession();
+// Following a link that differs only in its fragment does not load the page again.
+window.addEventListener("hashchange", restoreSession);
+mount(<App />);

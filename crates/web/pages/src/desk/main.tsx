@@ -1,4 +1,5 @@
-import { createRoot } from "react-dom/client";
+import { mount } from "../ui/mount";
+import { App } from "./App";
+import "./desk.css";
 
-const root = document.getElementById("root");
-if (root) createRoot(root).render(<h1>Counterhand desk</h1>);
+mount(<App />);
