@@ -91,10 +91,11 @@ impl History {
                 Entry::Said { seq, text } => waiting.push((*seq, text)),
                 Entry::Other { seq, reply_to, transcript } => {
                     let answered = waiting.extract_if(.., |(asked, _)| Some(*asked) <= *reply_to).collect::<Vec<_>>();
-                    let lacks_its_question = messages.is_empty()
-                        && answered.is_empty()
-                        && matches!(transcript.first(), Some(Message::Assistant(_)));
-                    if *seq > start && !lacks_its_question {
+                    let is_whole = match answered.first() {
+                        Some((asked, _)) => *asked > start,
+                        None => *seq > start && !matches!(transcript.first(), Some(Message::Assistant(_))),
+                    };
+                    if is_whole {
                         messages.extend(answered.into_iter().map(|(_, text)| Message::User(defused(text))));
                         messages.extend(transcript.iter().cloned());
                     }

@@ -10,15 +10,14 @@ use actix_web::{
     App, HttpRequest, HttpResponse, HttpServer,
     dev::{ServerHandle, Service, ServiceRequest},
     http::header::ContentType,
-    middleware::Condition,
     web::{self, Bytes},
 };
 use anyhow::Context;
 use diesel_async::SimpleAsyncConnection;
-use futures_util::future::{Either, err};
+use futures_util::future::{Either, TryFutureExt, err};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use serde::Deserialize;
-use tracing_actix_web::TracingLogger;
+use tracing::{Instrument, Span};
 use utoipa::openapi::OpenApi;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -70,11 +69,16 @@ impl Server {
         let app = move || {
             let db = db.clone();
             App::new()
-                .wrap_fn(|request, service| match refuse_nul(&request) {
-                    Ok(()) => Either::Left(service.call(request)),
-                    Err(problem) => Either::Right(err(problem.into())),
+                .wrap_fn(move |request, service| {
+                    if let Err(problem) = refuse_nul(&request) {
+                        return Either::Right(err(problem.into()));
+                    }
+                    let span = if traced { request_span(&request) } else { Span::none() };
+                    let answered = service.call(request).inspect_ok(|response| {
+                        Span::current().record("http.response.status_code", response.status().as_u16());
+                    });
+                    Either::Left(answered.instrument(span))
                 })
-                .wrap(Condition::new(traced, TracingLogger::default()))
                 .configure(input::configure)
                 .configure(|config| routes(&mut ServiceConfig::new(config)))
                 .route("/healthz", web::get().to(healthy))
@@ -118,6 +122,19 @@ fn allow_many_connections() -> nix::Result<()> {
     let most = if cfg!(target_os = "macos") { 10_240 } else { 1 << 20 };
     let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(most)), hard)
+}
+
+/// Names the route and never the URL, whose query can hold what a customer wrote.
+fn request_span(request: &ServiceRequest) -> Span {
+    let (method, route) = (request.method(), request.match_pattern().unwrap_or_default());
+    tracing::info_span!(
+        "request",
+        otel.name = format!("{method} {route}"),
+        otel.kind = "server",
+        http.request.method = %method,
+        http.route = route,
+        http.response.status_code = tracing::field::Empty,
+    )
 }
 
 fn refuse_nul(request: &ServiceRequest) -> Result<(), Problem> {

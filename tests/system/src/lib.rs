@@ -1,1 +1,0 @@
-//! Tests that drive both services over HTTP.
