@@ -4,56 +4,10 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Address, Currency, DraftId, Line, MethodId, MethodKind, Money, OrderNumber, RefundId, Region, Sku};
-
-platform::text_enum! {
-    pub enum DraftKind { PlaceOrder, Refund }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum DraftRequest {
-    PlaceOrder(PlaceOrder),
-    Refund(RequestRefund),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct PlaceOrder {
-    /// The id, name or an alias of the region that ships it.
-    pub region: String,
-    pub lines: Vec<Units>,
-    /// The customer's own, unless given.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub address: Option<Address>,
-    /// The customer's first that can pay, unless given.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub method: Option<MethodId>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct RequestRefund {
-    pub order: OrderNumber,
-    pub reason: String,
-    /// All that has not been paid back yet, unless given.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub lines: Option<Vec<Units>>,
-    /// What is wrong with the goods, if anything is. The refund window does not apply to such a claim.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fault: Option<Fault>,
-}
-
-platform::text_enum! {
-    #[derive(schemars::JsonSchema)]
-    pub enum Fault { Damaged, Missing, WrongItem }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, schemars::JsonSchema)]
-pub struct Units {
-    pub sku: Sku,
-    #[schema(minimum = 1)]
-    #[schemars(range(min = 1))]
-    pub quantity: u32,
-}
+use crate::{
+    Address, Currency, DraftId, DraftKind, Fault, Line, MethodId, MethodKind, Money, OrderNumber, RefundId, Region,
+    ReturnId, ReturnInstructions, Sku, Tracking,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Draft {
@@ -86,19 +40,42 @@ pub struct Preview {
     pub order: Option<OrderNumber>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub region: Option<Region>,
+    /// What is bought, or the part of the order that is cancelled, changed, paid back or sent back.
     pub lines: Vec<Line>,
+    /// What the customer gets in place of `lines`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub new_lines: Vec<Line>,
+    /// Where goods will go.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub address: Option<Address>,
+    /// The address that `address` replaces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous_address: Option<Address>,
+    /// The refund request that is withdrawn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refund: Option<RefundId>,
+    /// The return that is withdrawn, or that gets a tracking number.
+    #[serde(rename = "return", skip_serializing_if = "Option::is_none")]
+    pub return_id: Option<ReturnId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<ReturnInstructions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tracking: Option<Tracking>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Fault>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub currency: Currency,
     pub shipping: Money,
-    /// What the customer pays, or gets back.
+    /// What the customer pays or gets back, never negative. For a change of items, the difference.
     pub total: Money,
     /// Money from the customer.
     pub charges: Vec<Transfer>,
-    /// Money to the customer.
+    /// Money to the customer. For a return or an exchange, none moves either way until the goods are back.
     pub refunds: Vec<Transfer>,
+    /// Charges that were still due, and no longer will be.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub voided: Vec<Transfer>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -127,6 +104,8 @@ pub struct Outcome {
     pub order: Option<OrderNumber>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refunds: Vec<RefundId>,
+    #[serde(rename = "return", skip_serializing_if = "Option::is_none")]
+    pub return_id: Option<ReturnId>,
     /// What is still to be paid.
     pub due: Money,
 }

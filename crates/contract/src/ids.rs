@@ -61,5 +61,6 @@ platform::uuid_id!(ConversationId);
 platform::uuid_id!(DraftId);
 platform::uuid_id!(EventId);
 platform::uuid_id!(RefundId);
+platform::uuid_id!(ReturnId);
 platform::uuid_id!(StaffId);
 platform::uuid_id!(TicketId);

@@ -1,9 +1,11 @@
 //! The Commerce API's wire types and its typed client.
 
 pub mod access;
+mod after_sales;
 mod catalog;
 pub mod client;
 mod customers;
+mod draft_requests;
 mod drafts;
 mod feed;
 mod ids;
@@ -14,8 +16,10 @@ mod orders;
 mod shop;
 mod tickets;
 
+pub use after_sales::*;
 pub use catalog::*;
 pub use customers::*;
+pub use draft_requests::*;
 pub use drafts::*;
 pub use feed::*;
 pub use ids::*;

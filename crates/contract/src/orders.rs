@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Address, Currency, CustomerId, DraftKind, Fault, MethodId, Money, Options, OrderNumber, RefundId, RegionId, Sku,
+    Address, Currency, CustomerId, DraftKind, MethodId, Money, Options, OrderNumber, Refund, RegionId, Return, Sku,
     Units,
 };
 
@@ -24,15 +24,24 @@ pub struct Order {
     pub shipments: Vec<Shipment>,
     pub lines: Vec<Line>,
     pub currency: Currency,
+    /// The sum of the lines' discounts.
+    pub discount: Money,
+    /// The sum of the lines' tax.
+    pub tax: Money,
     pub shipping: Money,
     /// The lines' totals and shipping.
     pub total: Money,
+    /// What is still to be paid. While there is any, the order does not ship.
+    pub due: Money,
     /// Every charge, collected or still due.
     pub payments: Vec<Payment>,
     /// All money going back.
     pub refunds: Vec<Refund>,
     /// Goods on their way back.
     pub returns: Vec<Return>,
+    /// The order whose exchanged or replaced goods this one carries.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<OrderNumber>,
     /// The drafts that the rules allow on this order now.
     pub allowed: Vec<Allowed>,
 }
@@ -69,6 +78,9 @@ pub struct Shipment {
     pub url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_at: Option<DateTime<Utc>>,
+    /// It was expected by now and has not been delivered, so the customer should be offered a person.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub overdue: bool,
     /// What is in the parcel, where the shop has said.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<Units>,
@@ -82,40 +94,16 @@ pub struct Payment {
     /// The payment provider's id for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
+    /// Where the customer can pay what is due, once the provider has made the page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// When what is due becomes overdue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due_at: Option<DateTime<Utc>>,
 }
 
 platform::text_enum! {
     pub enum PaymentStatus { Due, Collected }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Refund {
-    pub id: RefundId,
-    pub method: MethodId,
-    pub amount: Money,
-    pub status: RefundStatus,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fault: Option<Fault>,
-    pub created_at: DateTime<Utc>,
-}
-
-platform::text_enum! {
-    pub enum RefundStatus { PendingReview, HandedOff, Approved, Refunded, Rejected, Failed, Cancelled }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Return {
-    pub kind: ReturnKind,
-    pub lines: Vec<Units>,
-    pub method: MethodId,
-    /// What the customer will owe once the goods are back. Negative when they are owed.
-    pub balance: Money,
-}
-
-platform::text_enum! {
-    pub enum ReturnKind { Return, Exchange }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

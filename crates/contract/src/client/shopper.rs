@@ -7,7 +7,7 @@ use platform::{
 use reqwest::{Method, RequestBuilder};
 
 use super::{Caller, send};
-use crate::{Customer, CustomerId, Draft, DraftId, DraftRequest, Inventory, Order, OrderNumber, Product, Sku};
+use crate::{Customer, CustomerId, Draft, DraftId, DraftRequest, Inventory, Order, OrderNumber, Product, Refund, Sku};
 
 pub struct Shopper {
     pub(super) caller: Caller,
@@ -35,6 +35,11 @@ impl Shopper {
 
     pub async fn order(&self, number: &OrderNumber) -> Result<Order, Problem> {
         send(self.request(Method::GET, &["orders", number.as_ref()])?).await
+    }
+
+    /// Newest first.
+    pub async fn refunds(&self, paging: &Paging) -> Result<Page<Refund>, Problem> {
+        send(self.request(Method::GET, &["refunds"])?.query(paging)).await
     }
 
     pub async fn draft(&self, request: &DraftRequest) -> Result<Draft, Problem> {
