@@ -2,6 +2,7 @@
 
 pub mod access;
 mod after_sales;
+mod alerts;
 mod catalog;
 pub mod client;
 mod customers;
@@ -17,6 +18,7 @@ mod shop;
 mod tickets;
 
 pub use after_sales::*;
+pub use alerts::*;
 pub use catalog::*;
 pub use customers::*;
 pub use draft_requests::*;

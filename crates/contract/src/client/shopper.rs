@@ -7,7 +7,10 @@ use platform::{
 use reqwest::{Method, RequestBuilder};
 
 use super::{Caller, send};
-use crate::{Customer, CustomerId, Draft, DraftId, DraftRequest, Inventory, Order, OrderNumber, Product, Refund, Sku};
+use crate::{
+    Alert, AlertId, Customer, CustomerId, Draft, DraftId, DraftRequest, Inventory, NewAlert, Order, OrderNumber,
+    Product, Refund, Sku,
+};
 
 pub struct Shopper {
     pub(super) caller: Caller,
@@ -44,6 +47,25 @@ impl Shopper {
 
     pub async fn draft(&self, request: &DraftRequest) -> Result<Draft, Problem> {
         send(self.request(Method::POST, &["drafts"])?.json(request)).await
+    }
+
+    /// Asking again for what is already waiting gives the same alert.
+    pub async fn create_alert(&self, alert: &NewAlert) -> Result<Alert, Problem> {
+        send(self.request(Method::POST, &["alerts"])?.json(alert)).await
+    }
+
+    /// Those still waiting, newest first.
+    pub async fn alerts(&self, paging: &Paging) -> Result<Page<Alert>, Problem> {
+        send(self.request(Method::GET, &["alerts"])?.query(paging)).await
+    }
+
+    pub async fn alert(&self, id: AlertId) -> Result<Alert, Problem> {
+        send(self.request(Method::GET, &["alerts", &id.to_string()])?).await
+    }
+
+    /// One that has already fired comes back as it is.
+    pub async fn remove_alert(&self, id: AlertId) -> Result<Alert, Problem> {
+        send(self.request(Method::DELETE, &["alerts", &id.to_string()])?).await
     }
 
     fn request(&self, method: Method, path: &[&str]) -> Result<RequestBuilder, Problem> {
