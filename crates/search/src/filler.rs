@@ -22,7 +22,18 @@ const CHINESE_CHARACTERS: &str = "的 了 吗 呢 吧 啊 呀 哦 嗯 哈 么 �
 
 const CHINESE_WORDS: &str = "什么 怎么 怎样 怎么样 怎么办 为什么 如何 多少 多少钱 多久 哪里 这里 那里 时候 可以 可能 需要 知道 \
     推荐 介绍 现在 目前 已经 但是 如果 因为 所以 或者 以及 而且 比较 适合 东西 商品 产品 有货 没货 现货 库存 价格 购买 谢谢 感谢 \
-    麻烦 再见 早上好 晚上好 中午好 下午好";
+    麻烦 快点 再见 早上好 晚上好 中午好 下午好";
+
+/// Counts and everyday verbs. They can be part of a name ("noise cancel", "two seater"), but in a sentence they say
+/// what the speaker wants done, and "cancel my order" is not about noise-cancelling headphones.
+const VAGUE: [&str; 24] = [
+    "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "call", "cancel", "change", "check",
+    "come", "keep", "make", "order", "pay", "return", "send", "stop", "track", "use", "work",
+];
+
+pub(crate) fn is_vague(word: &str) -> bool {
+    VAGUE.contains(&word)
+}
 
 const LONGEST_CHINESE_WORD: usize = 3;
 

@@ -21,7 +21,7 @@ pub(crate) enum Kind {
     /// A word or a pair of characters.
     Word,
     Character,
-    /// A number or a letter, which refines a match ("65 W", "size M") but names nothing.
+    /// A number, a letter or a vague word, which refines a match ("65 W", "size M") but names nothing.
     Detail,
 }
 
@@ -121,7 +121,7 @@ fn place(units: &[Unit]) -> Vec<(&Unit, Parts)> {
 }
 
 fn is_detail(unit: &Unit) -> bool {
-    unit.script == Script::Digits || unit.text.len() == 1
+    unit.script == Script::Digits || unit.text.len() == 1 || filler::is_vague(&unit.text)
 }
 
 /// Whether a stretch of a sentence is unlikely to equal a key by chance, as the 2 of "buy 2" would.

@@ -69,6 +69,27 @@ struct Tally {
     exact: u16,
 }
 
+impl Tally {
+    fn is_hit(&self, query: &Query) -> bool {
+        let enough = ENOUGH_PARTS.min(query.content.count_ones() / 2 + 1);
+        self.exact > 0 || self.named || self.covered.count_ones() >= enough
+    }
+
+    /// It has all that was asked for, so it stays however far ahead the best hit is.
+    fn is_certain(&self, query: &Query) -> bool {
+        self.exact > 0 || (self.named && self.covered == query.content)
+    }
+
+    /// Scaled by coverage, so that all of 移动电源 in a body beats half of it in the title 移动硬盘.
+    fn total(&self) -> f64 {
+        self.score * f64::from(self.covered.count_ones())
+    }
+
+    fn rank(&self) -> Rank {
+        (self.exact, self.total().to_bits())
+    }
+}
+
 /// Greater is better. The bits of scores, which are never negative, order as the scores do.
 type Rank = (u16, u64);
 
@@ -78,23 +99,21 @@ pub(crate) fn best(searcher: &Searcher, fields: &Fields, query: &Query, count: u
     }
     let probes = plan(searcher, fields, query)?;
     let keys = query.possible_keys();
-    let enough = ENOUGH_PARTS.min(query.content.count_ones() / 2 + 1);
-    let mut top_score = 0.0_f64;
-    let mut hits = Vec::new();
+    let mut candidates = Vec::new();
     for segment in searcher.segment_readers() {
         let mut tallies = vec![Tally::default(); index(segment.max_doc())];
         tally_terms(segment, &probes, &mut tallies)?;
         tally_exact(segment, fields, query, &keys, &mut tallies)?;
-        let mut found = Vec::new();
-        for (doc, tally) in (0..).zip(&tallies) {
-            if (tally.exact > 0 || tally.named || tally.covered.count_ones() >= enough) && !segment.is_deleted(doc) {
-                top_score = top_score.max(tally.score);
-                found.push(((tally.exact, tally.score.to_bits()), doc));
-            }
-        }
-        hits.extend(leaders(segment, found, count)?);
+        let found = (0..).zip(tallies).filter(|(doc, tally)| tally.is_hit(query) && !segment.is_deleted(*doc));
+        candidates.push((segment, found.collect::<Vec<_>>()));
     }
-    hits.retain(|&(Reverse((exact, score)), _)| exact > 0 || f64::from_bits(score) >= top_score * CUT_OFF);
+    let scores = candidates.iter().flat_map(|(_, found)| found).map(|(_, tally)| tally.total());
+    let least = scores.fold(0.0, f64::max) * CUT_OFF;
+    let mut hits = Vec::new();
+    for (segment, found) in candidates {
+        let kept = found.into_iter().filter(|(_, tally)| tally.total() >= least || tally.is_certain(query));
+        hits.extend(leaders(segment, kept.map(|(doc, tally)| (tally.rank(), doc)), count)?);
+    }
     hits.sort_unstable();
     Ok(hits.into_iter().take(count).map(|(_, id)| id).collect())
 }
@@ -209,11 +228,14 @@ fn each_posting(segment: &SegmentReader, term: &Term, mut visit: impl FnMut(DocI
 }
 
 /// The ids of a segment's best `count` hits.
-fn leaders(segment: &SegmentReader, found: Vec<(Rank, DocId)>, count: usize) -> Result<Vec<(Reverse<Rank>, String)>> {
+fn leaders(
+    segment: &SegmentReader,
+    found: impl Iterator<Item = (Rank, DocId)>,
+    count: usize,
+) -> Result<Vec<(Reverse<Rank>, String)>> {
     let Some(ids) = segment.fast_fields().str(ID)? else { return Ok(Vec::new()) };
     // Ordinals sort as the ids do, so ties are settled without reading any.
-    let mut found: Vec<_> =
-        found.into_iter().filter_map(|(rank, doc)| Some((Reverse(rank), ids.ords().first(doc)?))).collect();
+    let mut found: Vec<_> = found.filter_map(|(rank, doc)| Some((Reverse(rank), ids.ords().first(doc)?))).collect();
     if found.len() > count {
         found.select_nth_unstable(count);
         found.truncate(count);

@@ -46,8 +46,18 @@ fn a_question_finds_its_subject_and_nothing_else() {
 #[test]
 fn a_sentence_about_something_else_finds_nothing() {
     let index = shop();
-    let queries =
-        ["", " ？", "你好", "今天天气怎么样", "还有吗", "黑色冰箱", "where is my parcel", "buy 2", "a black fridge"];
+    let queries = [
+        "",
+        " ？",
+        "你好",
+        "今天天气怎么样",
+        "还有吗",
+        "黑色冰箱",
+        "where is my parcel",
+        "buy 2",
+        "a black fridge",
+        "cancel my order",
+    ];
     for query in queries {
         assert_eq!(find(&index, query), [""; 0], "{query}");
     }
@@ -60,6 +70,18 @@ fn titles_outrank_keywords_which_outrank_bodies() {
     let body = document("body", "Teapot", "", "Fill it from a kettle, any kettle.");
     assert_eq!(find(&index_of([keyword.clone(), title]), "kettles")[0], "title");
     assert_eq!(find(&index_of([body, keyword]), "kettles")[0], "keyword");
+}
+
+#[test]
+fn matching_the_whole_query_beats_matching_half() {
+    let index = index_of([
+        document("drive", "移动硬盘", "", ""),
+        document("battery", "充电宝", "", "小巧的移动电源。"),
+        document("earbuds", "蓝牙耳机", "", ""),
+        document("headphones", "降噪耳机", "", "支持蓝牙。"),
+    ]);
+    assert_eq!(find(&index, "移动电源")[0], "battery");
+    assert_eq!(find(&index, "蓝牙耳机"), ["earbuds", "headphones"]);
 }
 
 #[test]
