@@ -1,5 +1,6 @@
 //! The Agent API: conversations, the model loop, streaming and handoff.
 
+mod alerts;
 mod app;
 mod audit;
 mod cards;
@@ -8,6 +9,7 @@ mod desk;
 mod handoff;
 mod identity;
 mod limits;
+mod news;
 mod schema;
 mod settings;
 mod shop;
@@ -45,6 +47,7 @@ fn routes(config: &mut ServiceConfig<'_>) {
     config.configure(conversations::routes::routes);
     config.configure(cards::routes::routes);
     config.configure(handoff::routes);
+    config.configure(alerts::routes);
     config.configure(desk::routes);
 }
 
@@ -78,6 +81,7 @@ pub async fn start(source: &Source, port: u16, demo: Option<Demo>) -> anyhow::Re
     })?;
     let mut background = JoinSet::new();
     background.spawn(sweep::run(Arc::clone(&app)));
+    background.spawn(news::follow(Arc::clone(&app)));
     background.spawn({
         let app = Arc::clone(&app);
         async move { app.hub.run(&app.db).await }

@@ -81,6 +81,12 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    feed_cursor (position) {
+        position -> BigInt,
+    }
+}
+
 diesel::joinable!(sessions -> staff (staff_id));
 diesel::allow_tables_to_appear_in_same_query!(staff, sessions);
 diesel::allow_tables_to_appear_in_same_query!(conversations, entries, cards);

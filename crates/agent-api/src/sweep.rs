@@ -40,7 +40,7 @@ async fn finish(app: Arc<App>, mut record: Record) -> Result<(), Problem> {
         Some(Intent::Ticket { ticket, action, staff }) => {
             desk::actions::reconcile(&app, ticket, action, staff, record).await
         }
-        Some(Intent::Draft) | None => {
+        Some(Intent::NothingToFinish) | None => {
             record.close(AuditStatus::Interrupted, None);
             record.save(&mut *app.db.conn().await?).await
         }

@@ -19,7 +19,7 @@ pub struct Customer {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, schemars::JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Address {
     /// Who receives the parcel.
     #[serde(skip_serializing_if = "Option::is_none")]

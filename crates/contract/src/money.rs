@@ -88,6 +88,14 @@ pub struct Currency(iso_currency::Currency);
 pub struct UnknownCurrency(String);
 
 impl Currency {
+    /// Reads an amount in major units, such as `799.5`. None if it is not one that this currency can express.
+    pub fn parse(self, amount: &str) -> Option<Money> {
+        let decimals = usize::from(self.0.exponent().unwrap_or(0));
+        let (whole, part) = amount.split_once('.').unwrap_or((amount, ""));
+        let part = Some(part.trim_end_matches('0')).filter(|part| part.len() <= decimals)?;
+        format!("{whole}{part:0<decimals$}").parse().ok().map(Money)
+    }
+
     /// The amount as people read it, such as `¥1299.00` or `49.99 CAD`.
     pub fn format(self, amount: Money) -> String {
         let decimals = self.0.exponent().unwrap_or(0);
@@ -138,6 +146,16 @@ platform::stored_as_text!(Currency);
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn major_units_are_read_exactly_or_not_at_all() {
+        let parse = |code: &str, amount| code.parse::<Currency>().unwrap().parse(amount).map(|money| money.0);
+        assert_eq!(
+            [parse("CNY", "799.5"), parse("CNY", "800"), parse("JPY", "500.0")],
+            [Some(79_950), Some(80_000), Some(500)]
+        );
+        assert_eq!([parse("CNY", "0.001"), parse("JPY", "0.5"), parse("CNY", "1e30")], [None; 3]);
+    }
 
     #[test]
     fn amounts_read_with_their_currency_s_decimals() {

@@ -86,3 +86,7 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_of_conversation ON audit (conversation_id, id);
 CREATE INDEX audit_unfinished ON audit (retry_at) WHERE retry_at IS NOT NULL;
+
+-- One row: the last event of the Commerce API's feed that has been dealt with.
+CREATE TABLE feed_cursor (position bigint NOT NULL);
+INSERT INTO feed_cursor VALUES (0);

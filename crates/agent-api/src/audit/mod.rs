@@ -59,8 +59,8 @@ pub enum Actor<'a> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Intent {
-    /// A draft whose card was never shown is harmless, so there is nothing to finish.
-    Draft,
+    /// A write that is whole once it has reached the Commerce API, such as a draft or an alert.
+    NothingToFinish,
     Decide(Choice),
     Handoff(OpenTicket),
     Ticket {
@@ -121,6 +121,12 @@ impl Record {
         self.retry_at = Some(Utc::now() + RETRY_AFTER);
     }
 
+    /// Stores the intent of a write that leaves nothing to finish.
+    pub async fn start(&mut self, db: &Database) -> Result<(), Problem> {
+        self.intend(Intent::NothingToFinish);
+        self.save(&mut *db.conn().await?).await
+    }
+
     /// Closes the record with `result`, which is JSON.
     pub fn close(&mut self, status: AuditStatus, result: Option<String>) {
         self.status = status;
@@ -135,7 +141,7 @@ impl Record {
         match outcome {
             Ok(result) => self.close(AuditStatus::Ok, Some(json(result))),
             Err(problem) if problem.is_refusal() => self.close(AuditStatus::Refused, Some(json(problem))),
-            Err(problem) if matches!(self.intent, None | Some(Intent::Draft)) => {
+            Err(problem) if matches!(self.intent, None | Some(Intent::NothingToFinish)) => {
                 self.close(AuditStatus::Failed, Some(json(problem)));
             }
             Err(_) => {}

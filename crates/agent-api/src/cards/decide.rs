@@ -9,7 +9,7 @@ use diesel_async::{AsyncConnection, AsyncPgConnection, RunQueryDsl};
 use platform::{Problem, db::Json};
 use serde::{Deserialize, Serialize};
 
-use super::wording;
+use super::{outcome, summary};
 use crate::{
     app::App,
     audit::{self, Actor, Intent, Record},
@@ -115,8 +115,8 @@ async fn settle(
 
     let refusal = answer.as_ref().err();
     let words = |language| match answer {
-        Ok(draft) if status == DraftStatus::Confirmed => wording::confirmed(draft, language),
-        _ => wording::not_done(status, refusal, language),
+        Ok(draft) if status == DraftStatus::Confirmed => outcome::confirmed(draft, language),
+        _ => outcome::not_done(status, refusal, language),
     };
     let why = refusal.map_or("", |refusal| &refusal.detail);
     let event = format!("Card {} is now {status}. The customer was told: {} {why}", choice.draft, words(Language::En));
@@ -129,7 +129,7 @@ async fn settle(
     {
         let successor = Draft::deserialize(successor).map_err(Problem::internal)?;
         let event =
-            format!("New card {} awaits the customer:\n{}", successor.id, wording::summary(&successor, Language::En));
+            format!("New card {} awaits the customer:\n{}", successor.id, summary::of(&successor, Language::En));
         let detail = Detail::local(LocalIntent::Draft);
         messages.push(super::present(conn, &head, &successor, detail, |entry| entry.telling_the_model(&event)).await?);
     }

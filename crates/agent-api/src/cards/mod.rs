@@ -2,16 +2,16 @@
 //! and still pending, so the drafts of an abandoned attempt are never live.
 
 pub mod decide;
+mod outcome;
 pub mod routes;
-pub mod wording;
+pub mod summary;
 
-use contract::{Draft, DraftKind, DraftRequest, DraftStatus, client::Shopper};
+use contract::{Draft, DraftStatus, Preview};
 use diesel::prelude::*;
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
-use platform::{Problem, db::Database};
+use platform::Problem;
 
 use crate::{
-    audit::{Intent, Record},
     conversations::{
         Head,
         log::{self, NewEntry},
@@ -20,24 +20,10 @@ use crate::{
     schema::cards,
 };
 
-/// Asks the Commerce API for a draft, once the intent is stored. The caller finishes `record`.
-pub async fn propose(
-    db: &Database,
-    shopper: &Shopper,
-    request: &DraftRequest,
-    record: &mut Record,
-) -> Result<Draft, Problem> {
-    record.intend(Intent::Draft);
-    record.save(&mut *db.conn().await?).await?;
-    shopper.draft(request).await
-}
-
-/// What a card acts on. A customer has one purchase in view at a time, so purchases share a target.
-fn target(draft: &Draft) -> &str {
-    match draft.kind {
-        DraftKind::PlaceOrder => "",
-        _ => draft.preview.order.as_ref().map_or("", AsRef::as_ref),
-    }
+/// What a card acts on. Purchases have no order yet and so share a target: a customer has one in view at a time.
+fn target(Preview { order, refund, return_id, .. }: &Preview) -> String {
+    let request = refund.map(|id| id.to_string()).or(return_id.map(|id| id.to_string()));
+    request.or(order.as_ref().map(ToString::to_string)).unwrap_or_default()
 }
 
 /// Appends `draft` as a message of its own, which replaces the pending cards of its kind and target up to
@@ -49,7 +35,8 @@ pub async fn present(
     detail: Detail,
     complete: impl FnOnce(NewEntry) -> NewEntry,
 ) -> Result<Message, Problem> {
-    let alike = (cards::conversation_id.eq(head.id), cards::kind.eq(draft.kind), cards::target.eq(target(draft)));
+    let target = target(&draft.preview);
+    let alike = (cards::conversation_id.eq(head.id), cards::kind.eq(draft.kind), cards::target.eq(&target));
     let earlier = cards::table
         .filter(alike.0.and(alike.1).and(alike.2))
         .filter(cards::status.eq(DraftStatus::Pending).and(cards::seq.le(head.last_seq)));
@@ -58,7 +45,7 @@ pub async fn present(
 
     let draft_updates = replaced.map(|id| DraftUpdate { id, status: DraftStatus::Replaced, outcome: None }).collect();
     let detail = Detail { draft: Some(Box::new(draft.clone())), draft_updates, ..detail };
-    let entry = complete(NewEntry::new(Role::Assistant, wording::summary(draft, head.language), detail));
+    let entry = complete(NewEntry::new(Role::Assistant, summary::of(draft, head.language), detail));
     let message = log::append(conn, head.id, entry).await?;
 
     let card =

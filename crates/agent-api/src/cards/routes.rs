@@ -15,7 +15,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{
     decide::{Choice, Decision, decide},
-    wording,
+    summary,
 };
 use crate::{
     app::App,
@@ -70,10 +70,11 @@ async fn from_button(
         head.language
     };
     let mut record = Record::begin(Some(id), Actor::Customer(&customer), "create_draft", audit::json(&new.draft));
-    let proposed = super::propose(&app.db, &app.commerce.shopper(&customer, language), &new.draft, &mut record).await;
+    record.start(&app.db).await?;
+    let proposed = app.commerce.shopper(&customer, language).draft(&new.draft).await;
     let draft = record.conclude(&app.db, proposed).await?;
 
-    let event = format!("The customer's button made card {}:\n{}", draft.id, wording::summary(&draft, Language::En));
+    let event = format!("The customer's button made card {}:\n{}", draft.id, summary::of(&draft, Language::En));
     let present = async |conn: &mut AsyncPgConnection| {
         let head = conversations::lock(conn, id).await?;
         if let Some(twin) = log::sent_before(conn, id, Role::Assistant, &new.client_id).await? {

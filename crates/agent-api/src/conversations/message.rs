@@ -1,7 +1,7 @@
 //! An entry of the log, as customers and staff see it.
 
 use chrono::{DateTime, Utc};
-use contract::{Draft, DraftId, DraftStatus, Order, Outcome, Product, Region, Ticket, TicketId, TicketStatus};
+use contract::{Alert, Draft, DraftId, DraftStatus, Order, Outcome, Product, Region, Ticket, TicketId, TicketStatus};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -40,7 +40,7 @@ pub struct Detail {
     /// The name of the member of staff.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub author: Option<String>,
-    /// Products and orders as they were when the reply was written.
+    /// Products, orders and alerts as they were when the message was written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cards: Vec<Card>,
     /// Something to confirm or decline, with its status at the time of reading.
@@ -91,6 +91,13 @@ pub enum LocalIntent {
 pub enum Card {
     Product { product: Product, regions: Vec<Region> },
     Order { order: Box<Order> },
+    Alert { alert: Alert },
+}
+
+impl From<Order> for Card {
+    fn from(order: Order) -> Self {
+        Self::Order { order: Box::new(order) }
+    }
 }
 
 impl Card {
@@ -98,8 +105,13 @@ impl Card {
         match (self, other) {
             (Self::Product { product: this, .. }, Self::Product { product: that, .. }) => this.id == that.id,
             (Self::Order { order: this }, Self::Order { order: that }) => this.number == that.number,
+            (Self::Alert { alert: this }, Self::Alert { alert: that }) => this.id == that.id,
             _ => false,
         }
+    }
+
+    pub fn shows_an_overdue_parcel(&self) -> bool {
+        matches!(self, Self::Order { order } if order.shipments.iter().any(|parcel| parcel.overdue))
     }
 }
 

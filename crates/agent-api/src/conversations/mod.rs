@@ -47,7 +47,7 @@ pub struct Head {
 
 #[derive(Serialize, ToSchema)]
 pub struct Conversation {
-    id: ConversationId,
+    pub id: ConversationId,
     /// How the customer's first message begins.
     #[serde(skip_serializing_if = "Option::is_none")]
     title: Option<String>,

@@ -13,6 +13,8 @@ use crate::conversations::message::Card;
 /// The type's doc comment is the tool's description, and its fields' are the parameters'.
 pub trait Tool: DeserializeOwned + JsonSchema + Send {
     const NAME: &'static str;
+    /// Whether its intent must be stored before it runs.
+    const WRITES: bool = false;
     /// A line of the system prompt. It may name no other tool, since that one may be disabled.
     const RULE: Option<&'static str> = None;
 
@@ -25,7 +27,7 @@ pub enum Effect {
         facts: Value,
         cards: Vec<Card>,
     },
-    Propose(DraftRequest),
+    Propose(Box<DraftRequest>),
     HandOff {
         summary: String,
     },
@@ -36,6 +38,7 @@ type Run = for<'a> fn(&'a str, &'a Context<'a>) -> BoxFuture<'a, Result<Effect, 
 pub struct Definition {
     pub name: &'static str,
     pub rule: Option<&'static str>,
+    pub writes: bool,
     pub run: Run,
     schema: fn() -> Schema,
 }
@@ -44,6 +47,7 @@ pub const fn define<T: Tool>() -> Definition {
     Definition {
         name: T::NAME,
         rule: T::RULE,
+        writes: T::WRITES,
         run: |arguments, context| Box::pin(async move { parse_json::<T>(arguments.as_bytes())?.run(context).await }),
         schema: schema::<T>,
     }

@@ -1,10 +1,12 @@
 //! What the model may do. Every call is validated, run for the turn's own customer, audited, and answered, even a
 //! call that makes no sense. No tool can confirm anything.
 
+mod alerts;
 mod catalog;
 mod definition;
-mod orders;
+mod drafts;
 mod person;
+mod records;
 mod work;
 
 use anyhow::anyhow;
@@ -25,13 +27,29 @@ const MAX_CALLS_PER_STEP: usize = 16;
 const MAX_DRAFTS_PER_REPLY: usize = 8;
 
 /// In the order in which the model is told of them.
-const ALL: [Definition; 7] = [
+const ALL: [Definition; 23] = [
     define::<catalog::SearchProducts>(),
     define::<catalog::GetInventory>(),
-    define::<orders::ListOrders>(),
-    define::<orders::GetOrder>(),
-    define::<orders::CreateOrderDraft>(),
-    define::<orders::CreateRefundDraft>(),
+    define::<records::ListOrders>(),
+    define::<records::GetOrder>(),
+    define::<records::ListRefundRequests>(),
+    define::<records::GetCustomer>(),
+    define::<drafts::Purchase>(),
+    define::<drafts::Cancel>(),
+    define::<drafts::Redirect>(),
+    define::<drafts::Move>(),
+    define::<drafts::Repay>(),
+    define::<drafts::Revise>(),
+    define::<drafts::Refund>(),
+    define::<drafts::DropRefund>(),
+    define::<drafts::Return>(),
+    define::<drafts::Exchange>(),
+    define::<drafts::Replace>(),
+    define::<drafts::Track>(),
+    define::<drafts::DropReturn>(),
+    define::<alerts::CreateAlert>(),
+    define::<alerts::ListAlerts>(),
+    define::<alerts::RemoveAlert>(),
     define::<person::HandoffToHuman>(),
 ];
 
@@ -144,14 +162,21 @@ async fn run(
 ) -> Result<ToolResult, Problem> {
     // The record is kept before anything runs, so that a call which is cut off is audited too.
     let record = work.records.push_mut(record);
-    let effect = async { (tool?.run)(arguments, context).await }.await;
+    let effect = async {
+        let tool = tool?;
+        if tool.writes {
+            record.start(&context.app.db).await?;
+        }
+        (tool.run)(arguments, context).await
+    };
+    let effect = effect.await;
     let ends_the_turn = !matches!(effect, Ok(Effect::Show { .. }));
     let facts = match effect {
         Ok(Effect::Show { facts, cards }) => {
             work::add_cards(&mut work.cards, cards);
             Ok(facts)
         }
-        Ok(Effect::Propose(request)) => propose(request, record, context, &mut work.drafts).await,
+        Ok(Effect::Propose(request)) => propose(*request, context, &mut work.drafts).await,
         Ok(Effect::HandOff { summary }) => {
             // A handoff keeps its own record, which stays open until there is a ticket.
             work.records.pop();
@@ -166,12 +191,11 @@ async fn run(
 
 async fn propose(
     request: DraftRequest,
-    record: &mut Record,
     context: &Context<'_>,
     drafts: &mut Vec<(DraftRequest, Draft)>,
 ) -> Result<Value, Problem> {
     let shown = |draft: &Draft| {
-        let summary = cards::wording::summary(draft, Language::En);
+        let summary = cards::summary::of(draft, Language::En);
         json!({"card": draft.id, "state": "awaits the customer's button", "shows": summary})
     };
     if let Some((_, twin)) = drafts.iter().find(|(earlier, _)| *earlier == request) {
@@ -180,6 +204,6 @@ async fn propose(
     if drafts.len() >= MAX_DRAFTS_PER_REPLY {
         return Err(Problem::invalid("too_many_drafts", "This reply has all the cards that it can hold."));
     }
-    let draft = cards::propose(&context.app.db, &context.shopper, &request, record).await?;
+    let draft = context.shopper.draft(&request).await?;
     Ok(shown(&drafts.push_mut((request, draft)).1))
 }

@@ -46,8 +46,11 @@ impl Work {
 /// A later look-up is nearer to what the reply is about, so the earliest cards make room.
 pub(super) fn add_cards(cards: &mut Vec<Card>, found: Vec<Card>) {
     for card in found.into_iter().take(MAX_CARDS) {
-        if !cards.iter().any(|shown| shown.shows_the_same_as(&card)) {
-            cards.push(card);
+        match cards.iter_mut().find(|shown| shown.shows_the_same_as(&card)) {
+            // A product's first card has all its variants, and a later look-up only one.
+            Some(Card::Product { .. }) => {}
+            Some(shown) => *shown = card,
+            None => cards.push(card),
         }
     }
     cards.drain(..cards.len().saturating_sub(MAX_CARDS));

@@ -20,7 +20,7 @@ use crate::{
         self,
         hub::{Signal, Topic},
         log::NewEntry,
-        message::{Detail, Message},
+        message::{Card, Detail, Message},
     },
     tools::Work,
 };
@@ -60,6 +60,8 @@ pub async fn commit(
     if work.drafts.is_empty() {
         // Beside a confirmation card, what was looked up on the way to it would only distract.
         reply.entry.detail.cards = std::mem::take(&mut work.cards);
+        let detail = &mut reply.entry.detail;
+        detail.offer_handoff |= work.handoff.is_none() && detail.cards.iter().any(Card::shows_an_overdue_parcel);
     }
     let records: Vec<&Record> = work.records.iter().chain(work.handoff.iter().map(|handoff| &handoff.record)).collect();
     let store = async |conn: &mut AsyncPgConnection| {

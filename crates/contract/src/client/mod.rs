@@ -6,7 +6,7 @@ mod tickets;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, ensure};
-use platform::{Problem, tokens::Keys};
+use platform::{Problem, page::Page, tokens::Keys};
 use reqwest::{Method, RequestBuilder, StatusCode, header};
 use serde::de::DeserializeOwned;
 pub use shopper::{Confirmer, Shopper};
@@ -14,12 +14,13 @@ pub use tickets::Tickets;
 use url::Url;
 
 use crate::{
-    CustomerId, Language, Shop,
+    CustomerId, Event, Language, Shop,
     access::{Customers, Grant, Scope},
 };
 
 /// No call outlives this, so after it the Commerce API's state can be read as final.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(8);
+const FEED_WAIT: Duration = Duration::from_secs(25);
 const TOKEN_LIFETIME: chrono::Duration = chrono::Duration::seconds(60);
 
 #[derive(Clone)]
@@ -46,6 +47,13 @@ impl Commerce {
     pub async fn shop(&self, language: Language) -> Result<Shop, Problem> {
         let caller = self.caller(Customers::None, &[Scope::Read], Some(language));
         send(caller.request(Method::GET, &["shop"])?).await
+    }
+
+    /// The next events of the feed. If there are none it waits a while, and may still come back with none.
+    pub async fn events_after(&self, position: i64) -> Result<Vec<Event>, Problem> {
+        let request = self.caller(Customers::All, &[Scope::Feed], None).request(Method::GET, &["events"])?;
+        let request = request.query(&[("after", position)]).query(&[("wait", FEED_WAIT.as_secs())]);
+        Ok(send::<Page<Event>>(request.timeout(FEED_WAIT + CALL_TIMEOUT)).await?.items)
     }
 
     /// Reads and drafts for one customer. This is what tools get.

@@ -1,0 +1,163 @@
+//! The feed's events in words. Each says what its own event did, even if the order has moved on since.
+
+use contract::{Alert, AlertKind, Language, Order, RefundStatus, Return, ReturnKind, ReturnStatus};
+
+use super::Subject;
+use crate::cards::summary;
+
+/// The events that a customer is told of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Topic {
+    Shipped,
+    Delivered,
+    Cancelled,
+    Changed,
+    Expired,
+    PaymentLink,
+    PaymentCollected,
+    PaymentOverdue,
+    Refund(RefundStatus),
+    Return(ReturnStatus),
+    Alert,
+}
+
+impl Topic {
+    pub fn of(event: &str) -> Option<Self> {
+        Some(match event.split_once('.')? {
+            ("order", "shipped") => Self::Shipped,
+            ("order", "delivered") => Self::Delivered,
+            ("order", "cancelled") => Self::Cancelled,
+            ("order", "changed") => Self::Changed,
+            ("order", "expired") => Self::Expired,
+            ("payment", "link_ready") => Self::PaymentLink,
+            ("payment", "collected") => Self::PaymentCollected,
+            ("payment", "overdue") => Self::PaymentOverdue,
+            ("refund", status) => Self::Refund(status.parse().ok()?),
+            ("return", status) => Self::Return(status.parse().ok()?),
+            ("alert", "fired") => Self::Alert,
+            _ => return None,
+        })
+    }
+
+    /// Nothing more will happen unless a person acts, so it opens a ticket.
+    pub fn needs_staff(self) -> bool {
+        matches!(self, Self::PaymentOverdue | Self::Refund(RefundStatus::HandedOff | RefundStatus::Failed))
+    }
+}
+
+/// None if there is nothing left to say, as for a link that has been used already.
+pub fn order(topic: Topic, subject: &Subject, order: &Order, language: Language) -> Option<String> {
+    let number = &order.number;
+    let amount = subject.amount.map(|amount| subject.currency.unwrap_or(order.currency).format(amount));
+    let (zh, en) = match topic {
+        Topic::Shipped => (format!("订单 {number} 有包裹已发出。"), format!("A parcel of order {number} has shipped.")),
+        Topic::Delivered => (format!("订单 {number} 已送达。"), format!("Order {number} has been delivered.")),
+        Topic::Cancelled => (format!("订单 {number} 已取消。"), format!("Order {number} has been cancelled.")),
+        Topic::Changed => (format!("订单 {number} 已修改。"), format!("Order {number} has been changed.")),
+        Topic::Expired => (
+            format!("订单 {number} 因超时未支付已取消。"),
+            format!("Order {number} was not paid in time, and has been cancelled."),
+        ),
+        Topic::PaymentLink => {
+            let (payment, url) = order.payments.iter().find_map(|payment| Some((payment, payment.url.as_ref()?)))?;
+            let due = order.currency.format(payment.amount);
+            (
+                format!("请支付订单 {number} 的 {due}：{url}"),
+                format!("You can pay {due} for order {number} here: {url}"),
+            )
+        }
+        Topic::PaymentCollected => {
+            let amount = amount?;
+            (format!("已收到订单 {number} 的付款 {amount}。"), format!("We have received {amount} for order {number}."))
+        }
+        Topic::PaymentOverdue => {
+            let due = (!order.due.is_zero()).then(|| order.currency.format(order.due))?;
+            (
+                format!("订单 {number} 仍有 {due} 未支付，将由人工客服跟进。"),
+                format!("{due} for order {number} is overdue, so a member of our team will follow it up."),
+            )
+        }
+        Topic::Refund(status) => return refund(status, subject, order, language),
+        Topic::Return(status) => {
+            let sent_back = order.returns.iter().find(|it| Some(it.id) == subject.return_id)?;
+            return Some(return_progress(status, sent_back, language));
+        }
+        Topic::Alert => return None,
+    };
+    Some(language.pick(zh, en))
+}
+
+fn refund(status: RefundStatus, subject: &Subject, order: &Order, language: Language) -> Option<String> {
+    let refund = order.refunds.iter().find(|refund| Some(refund.id) == subject.refund)?;
+    let (zh, en) = match status {
+        RefundStatus::PendingReview => ("正在等待审核", "is waiting for review"),
+        RefundStatus::HandedOff => ("已转交人工客服处理", "has been passed to a member of our team"),
+        RefundStatus::Approved => ("已批准，正在等待打款", "is approved, and waiting to be paid"),
+        RefundStatus::Refunded => ("已退还", "has been paid"),
+        RefundStatus::Rejected => ("未获批准", "was not approved"),
+        RefundStatus::Failed => {
+            ("打款失败，将由人工客服跟进", "could not be paid, so a member of our team will follow it up")
+        }
+        RefundStatus::Cancelled => ("已取消", "has been cancelled"),
+    };
+    let (number, amount) = (&order.number, refund.currency.format(refund.amount));
+    let news = language.pick(
+        format!("订单 {number} 的退款（{amount}）{zh}。"),
+        format!("The refund of {amount} for order {number} {en}."),
+    );
+    let is_a_decision = matches!(status, RefundStatus::Approved | RefundStatus::Rejected | RefundStatus::Cancelled);
+    Some(with_note(news, refund.note.as_deref().filter(|_| is_a_decision), language))
+}
+
+fn return_progress(status: ReturnStatus, sent_back: &Return, language: Language) -> String {
+    let kind = match sent_back.kind {
+        ReturnKind::Return => language.pick("退货", "return"),
+        ReturnKind::Exchange => language.pick("换货", "exchange"),
+        ReturnKind::Replacement => language.pick("补发申请", "replacement"),
+    };
+    let (zh, en) = match status {
+        ReturnStatus::PendingReview => ("正在等待审核", "is waiting for review"),
+        ReturnStatus::Open => ("正在等待您寄回商品", "is waiting for you to send the goods back"),
+        ReturnStatus::Completed if sent_back.keep_items => {
+            ("已处理，商品无需寄回", "is settled, and nothing needs sending back")
+        }
+        ReturnStatus::Completed => ("已处理，我们已收到商品", "is settled: the goods have reached us"),
+        ReturnStatus::Rejected => ("未获批准", "was not accepted"),
+        ReturnStatus::Withdrawn => ("已撤回", "is withdrawn"),
+        ReturnStatus::Expired => ("因超时未寄回已关闭", "has expired, because the goods were not sent in time"),
+    };
+    let number = &sent_back.order;
+    let mut news =
+        vec![language.pick(format!("订单 {number} 的{kind}{zh}。"), format!("The {kind} for order {number} {en}."))];
+    let instructions = sent_back.instructions.as_ref().filter(|_| status == ReturnStatus::Open);
+    news.extend(instructions.map(|how| summary::instructions(how, language)));
+    let new_order = sent_back.new_order.as_ref().filter(|_| status == ReturnStatus::Completed);
+    news.extend(
+        new_order
+            .map(|new| language.pick(format!("新商品的订单号是 {new}。"), format!("The new goods are order {new}."))),
+    );
+    let note = sent_back.note.as_deref().filter(|_| status == sent_back.status);
+    with_note(news.join(language.pick("", " ")), note, language)
+}
+
+fn with_note(news: String, note: Option<&str>, language: Language) -> String {
+    match note {
+        Some(note) => language.pick(format!("{news}客服留言：{note}"), format!("{news} Our staff wrote: {note}")),
+        None => news,
+    }
+}
+
+pub fn alert(alert: &Alert, language: Language) -> String {
+    let item = summary::variant(&alert.name, &alert.options);
+    let price = alert.fired_price.map(|price| alert.currency.format(price)).unwrap_or_default();
+    let (zh, en) = match (alert.kind, alert.region.as_ref().map(|region| &region.name)) {
+        (AlertKind::BackInStock, Some(region)) => {
+            (format!("{item} 在{region}有货了。"), format!("{item} is back in stock in {region}."))
+        }
+        (AlertKind::BackInStock, None) => (format!("{item} 有货了。"), format!("{item} is back in stock.")),
+        (AlertKind::PriceBelow | AlertKind::BelowPaid, _) => {
+            (format!("{item} 已降价至 {price}。"), format!("{item} is down to {price}."))
+        }
+    };
+    language.pick(format!("您的提醒：{zh}"), format!("Your alert: {en}"))
+}
