@@ -16,6 +16,7 @@ use diesel_async::{AsyncPgConnection, RunQueryDsl};
 use platform::{
     Problem,
     db::{Json, statement},
+    jobs::Waker,
     page::{Page, Paging},
 };
 use serde::Deserialize;
@@ -35,17 +36,23 @@ pub fn routes(config: &mut ServiceConfig<'_>) {
     config.service(list_events);
 }
 
-/// The readers that are waiting on this replica.
+/// Who is waiting for a commit on this replica: readers of the feed, and the worker that runs jobs.
 #[derive(Default)]
 pub struct Readers {
     news: Notify,
     dismissed: CancellationToken,
+    jobs: Waker,
 }
 
 impl Readers {
-    /// Call after a transaction that may have recorded an event has committed.
+    /// Call after a transaction that may have recorded an event or enqueued a job has committed.
     pub fn wake(&self) {
         self.news.notify_waiters();
+        self.jobs.wake();
+    }
+
+    pub fn job_waker(&self) -> Waker {
+        self.jobs.clone()
     }
 
     pub fn dismiss(&self) {

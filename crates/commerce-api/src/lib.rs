@@ -9,6 +9,7 @@ mod customers;
 mod drafts;
 mod feed;
 mod import;
+mod jobs;
 mod orders;
 mod refunds;
 mod refusal;
@@ -16,11 +17,13 @@ mod shop;
 mod tickets;
 mod translations;
 
+use std::sync::Arc;
+
 use actix_web::web::Data;
 use contract::{NextStep, TicketAction};
 use diesel_migrations::{EmbeddedMigrations, embed_migrations};
 pub use import::{ImportReport, Tally};
-use platform::{db::Database, http::Server, settings::Source, tokens::Keys};
+use platform::{db::Database, http::Server, jobs::Worker, settings::Source, tokens::Keys};
 use utoipa::{PartialSchema, openapi::OpenApi};
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -37,6 +40,8 @@ struct Service {
 pub struct Running {
     server: Server,
     service: Data<Service>,
+    worker: Arc<Worker<Service>>,
+    working: platform::jobs::Running,
 }
 
 impl Running {
@@ -44,10 +49,15 @@ impl Running {
         self.server.url()
     }
 
-    /// Lets requests in flight finish. Readers waiting on the feed are answered at once.
+    /// Runs one due job on the caller's task, and says whether there was one.
+    pub async fn run_job(&self) -> anyhow::Result<bool> {
+        Ok(self.worker.step().await?)
+    }
+
+    /// Lets requests and jobs in flight finish. Readers waiting on the feed are answered at once.
     pub async fn stop(self) {
         self.service.feed.dismiss();
-        self.server.stop().await;
+        tokio::join!(self.server.stop(), self.working.stop());
     }
 }
 
@@ -59,13 +69,16 @@ pub async fn migrate(source: &Source) -> anyhow::Result<()> {
 pub async fn start(source: &Source, port: u16) -> anyhow::Result<Running> {
     let keys = contract::access::service_keys(source)?;
     let index = catalog::ProductIndex::new(source)?;
+    let job_settings = source.section("jobs")?;
     let db = migrated(source).await?;
     let service = Data::new(Service { db: db.clone(), keys, index, feed: Default::default() });
     let shared = service.clone();
     let server = Server::start(source, port, db, (routes, openapi), move |config| {
         config.app_data(shared.clone());
     })?;
-    Ok(Running { server, service })
+    let worker = Arc::new(jobs::worker(service.clone().into_inner()));
+    let working = Arc::clone(&worker).start(&job_settings, service.feed.job_waker());
+    Ok(Running { server, service, worker, working })
 }
 
 /// Loads a store file straight into the database, all or nothing, whether or not a server is running.
@@ -98,5 +111,6 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .configure(customers::routes)
         .configure(drafts::routes)
         .configure(tickets::routes)
+        .configure(jobs::routes)
         .configure(feed::routes);
 }

@@ -33,12 +33,14 @@ pub enum Scope {
     /// Held by the Agent API alone.
     Tickets,
     Feed,
+    /// What staff and the shop's own tools do without a draft.
+    Manage,
 }
 
 impl Grant {
     /// For the shop's own tools.
     pub fn internal() -> Self {
-        let scopes = vec![Scope::Read, Scope::Draft, Scope::Confirm, Scope::Feed];
+        let scopes = vec![Scope::Read, Scope::Draft, Scope::Confirm, Scope::Feed, Scope::Manage];
         Self { sub: "internal".to_owned(), customers: Customers::All, scopes }
     }
 }

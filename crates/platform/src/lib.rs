@@ -1,8 +1,9 @@
-//! What both services need: settings, telemetry, database, tokens and problem responses.
+//! What both services need: settings, telemetry, database, jobs, tokens and problem responses.
 
 pub mod bus;
 pub mod db;
 pub mod http;
+pub mod jobs;
 pub mod page;
 mod problem;
 pub mod settings;

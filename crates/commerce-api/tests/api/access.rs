@@ -35,6 +35,7 @@ impl Route {
         let parts = [
             ("{customer}", customer),
             ("{number}", "W100"),
+            ("{job}", &id),
             ("{sku}", "MUG"),
             ("{draft}", draft["id"].as_str().unwrap()),
             ("{ticket}", &id),

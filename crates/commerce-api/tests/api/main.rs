@@ -6,6 +6,7 @@ mod catalog;
 mod drafts;
 mod feed;
 mod import;
+mod jobs;
 mod orders;
 mod refunds;
 mod reimport;

@@ -116,6 +116,24 @@ impl Shop {
         self.api.get("/v1/customers/ada").await.ok()["payment_methods"][1]["balance"].take()
     }
 
+    /// Returns once no job is due or running.
+    pub async fn finish_jobs(&self) {
+        testkit::eventually("the jobs", async || {
+            while self.running.run_job().await.unwrap() {}
+            let busy = self.db.query_json("SELECT FROM jobs WHERE run_at <= now() OR status = 'running'").await;
+            busy.is_empty().then_some(())
+        })
+        .await;
+    }
+
+    /// Runs every waiting job once now, whenever it is due, and then whatever those enqueue for now.
+    #[allow(dead_code)]
+    pub async fn hurry_jobs(&self) {
+        self.finish_jobs().await;
+        self.db.execute("UPDATE jobs SET run_at = now() WHERE status IN ('waiting', 'failing')").await;
+        self.finish_jobs().await;
+    }
+
     pub async fn event_types(&self) -> Value {
         each(&self.api.get("/v1/events").await.ok()["items"], "type")
     }
