@@ -45,7 +45,8 @@ impl Connector {
         if config.get_ssl_mode() == SslMode::Prefer && is_this_machine(&config) {
             config.ssl_mode(SslMode::Disable);
         }
-        let options = format!("{} -c search_path={schema}", config.get_options().unwrap_or_default());
+        // Compiling a query takes PostgreSQL longer than any of ours takes to run.
+        let options = format!("{} -c jit=off -c search_path={schema}", config.get_options().unwrap_or_default());
         config.options(options.trim()).application_name(format!("counterhand-{schema}"));
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(CONNECT_TIMEOUT);
