@@ -48,6 +48,7 @@ impl Running {
     pub async fn stop(self) {
         self.service.feed.dismiss();
         self.server.stop().await;
+        self.service.index.close();
     }
 }
 

@@ -2,10 +2,7 @@
 //!
 //! It is opened by the first search, and every search first brings it up to the stored catalogue version.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, OnceLock},
-};
+use std::{path::PathBuf, sync::Arc};
 
 use platform::{Problem, db::Database, settings::Source};
 use search::{Change, Document, Index, Matcher};
@@ -25,22 +22,15 @@ struct Settings {
     cache_dir: Option<PathBuf>,
 }
 
-#[derive(Clone)]
-pub struct ProductIndex(Arc<Shared>);
-
-struct Shared {
-    settings: Settings,
-    index: OnceLock<Arc<Index>>,
-    catching_up: Mutex<()>,
+pub struct ProductIndex {
+    cache_dir: Option<PathBuf>,
+    /// Locked for the whole of a catch-up, which every search would have to wait for anyway.
+    open: Arc<Mutex<Option<Arc<Index>>>>,
 }
 
 impl ProductIndex {
     pub fn new(source: &Source) -> anyhow::Result<Self> {
-        Ok(Self(Arc::new(Shared {
-            settings: source.section("search")?,
-            index: OnceLock::new(),
-            catching_up: Mutex::new(()),
-        })))
+        Ok(Self { cache_dir: source.section::<Settings>("search")?.cache_dir, open: Arc::default() })
     }
 
     /// The ids of the products that match, best first. Hold no connection across this call.
@@ -51,39 +41,49 @@ impl ProductIndex {
         query: &str,
         (limit, offset): (usize, usize),
     ) -> Result<Vec<String>, Problem> {
-        let index = match self.0.index.get().filter(|index| index.version() == shop.catalog_version) {
-            Some(current) => Arc::clone(current),
-            None => {
-                // A task of its own, so that a long build is not lost when its first caller gives up.
-                let (shared, db) = (Arc::clone(&self.0), db.clone());
-                tokio::spawn(async move { shared.catch_up(&db).await }).await.map_err(Problem::internal)??
-            }
+        let mut open = Arc::clone(&self.open).lock_owned().await;
+        let index = if let Some(current) = open.clone().filter(|index| index.version() == shop.catalog_version) {
+            drop(open);
+            current
+        } else {
+            // A task of its own, so that a long build is not lost when its first caller gives up.
+            let (db, cache_dir) = (db.clone(), self.cache_dir.clone());
+            tokio::spawn(async move { catch_up(&db, cache_dir, &mut open).await })
+                .await
+                .map_err(Problem::internal)??
         };
         index.search(query, limit, offset).map_err(Problem::internal)
     }
+
+    /// Removes a temporary folder now, since the process may end before the server's threads drop their state.
+    pub fn close(&self) {
+        if let Ok(mut open) = self.open.try_lock() {
+            *open = None;
+        }
+    }
 }
 
-impl Shared {
-    async fn catch_up(&self, db: &Database) -> Result<Arc<Index>, Problem> {
-        let _turn = self.catching_up.lock().await;
-        let shop = ShopRecord::load(&mut *db.conn().await?).await?;
-        let index = self.open(&shop).await?;
-        if let Err(problem) = update(db, &index, shop.catalog_version).await {
-            // A damaged cache fails one batch and is then empty.
-            tracing::warn!("updating the product index again after: {problem}");
-            update(db, &index, shop.catalog_version).await?;
+async fn catch_up(
+    db: &Database,
+    cache_dir: Option<PathBuf>,
+    open: &mut Option<Arc<Index>>,
+) -> Result<Arc<Index>, Problem> {
+    // Read again under the lock: the caller's version may be older than the index by now.
+    let shop = ShopRecord::load(&mut *db.conn().await?).await?;
+    let index = match open {
+        Some(index) => index,
+        None => {
+            let folder = cache_dir.map(|cache| cache.join(format!("products-{}", shop.id)));
+            let opened = blocking(move || folder.map_or_else(Index::temporary, |folder| Index::open(&folder))).await?;
+            open.insert(Arc::new(opened))
         }
-        Ok(index)
+    };
+    if let Err(problem) = update(db, index, shop.catalog_version).await {
+        // A damaged cache fails one batch and is then empty.
+        tracing::warn!("updating the product index again after: {problem}");
+        update(db, index, shop.catalog_version).await?;
     }
-
-    async fn open(&self, shop: &ShopRecord) -> Result<Arc<Index>, Problem> {
-        if let Some(index) = self.index.get() {
-            return Ok(Arc::clone(index));
-        }
-        let folder = self.settings.cache_dir.as_ref().map(|cache| cache.join(format!("products-{}", shop.id)));
-        let opened = blocking(move || folder.map_or_else(Index::temporary, |folder| Index::open(&folder))).await?;
-        Ok(Arc::clone(self.index.get_or_init(|| Arc::new(opened))))
-    }
+    Ok(Arc::clone(index))
 }
 
 async fn update(db: &Database, index: &Arc<Index>, target: i64) -> Result<(), Problem> {

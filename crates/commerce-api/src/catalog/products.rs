@@ -41,19 +41,22 @@ pub struct VariantRecord {
     stock: Option<BTreeMap<RegionId, u32>>,
 }
 
+/// `$variants` goes on from the select list of a variant, and `$rest` from that of a product.
 macro_rules! select_products {
-    (variants: $variants:literal, $rest:literal) => {
+    ($rest:literal) => {
+        select_products!("FROM variants WHERE product = products.id AND active ORDER BY position", $rest)
+    };
+    ($variants:literal, $rest:literal) => {
         statement::<sql::Json>(concat!(
             "SELECT json_build_object(
-                 'id', id, 'position', position, 'version', version, 'name', name, 'description', description,
+                 'id', id, 'position', products.position, 'version', version, 'name', name, 'description', description,
                  'image', image, 'translations', translations,
                  'variants', ARRAY(
                      SELECT json_build_object(
                          'sku', sku, 'options', options, 'price', price, 'tracked', tracked, 'active', active,
-                         'stock', (SELECT json_object_agg(region, available) FROM stock WHERE sku = variants.sku))
-                     FROM variants WHERE product = products.id AND ",
+                         'stock', (SELECT json_object_agg(region, available) FROM stock WHERE sku = variants.sku)) ",
             $variants,
-            " ORDER BY position)) FROM products ",
+            ")) ",
             $rest
         ))
     };
@@ -66,8 +69,7 @@ fn records(rows: Vec<Json<ProductRecord>>) -> Vec<ProductRecord> {
 /// The products on sale, in the order of their first import.
 pub async fn list(conn: &mut AsyncPgConnection, after: i64, rows: i64) -> QueryResult<Vec<ProductRecord>> {
     let page = select_products!(
-        variants: "active",
-        "WHERE position > $1 AND EXISTS (SELECT FROM variants WHERE product = products.id AND active)
+        "FROM products WHERE position > $1 AND EXISTS (SELECT FROM variants WHERE product = products.id AND active)
          ORDER BY position LIMIT $2"
     );
     page.bind::<sql::BigInt, _>(after).bind::<sql::BigInt, _>(rows).load(conn).await.map(records)
@@ -75,7 +77,7 @@ pub async fn list(conn: &mut AsyncPgConnection, after: i64, rows: i64) -> QueryR
 
 /// In the order of `ids`, each with the variants that are on sale.
 pub async fn with_ids(conn: &mut AsyncPgConnection, ids: &[String]) -> QueryResult<Vec<ProductRecord>> {
-    let found = select_products!(variants: "active", "WHERE id = ANY($1) ORDER BY array_position($1, id)");
+    let found = select_products!("FROM products WHERE id = ANY($1) ORDER BY array_position($1, id)");
     found.bind::<sql::Array<sql::Text>, _>(ids).load(conn).await.map(records)
 }
 
@@ -85,7 +87,7 @@ pub async fn changed_after(
     (version, position): (i64, i64),
     rows: i64,
 ) -> QueryResult<Vec<ProductRecord>> {
-    select_products!(variants: "active", "WHERE (version, position) > ($1, $2) ORDER BY version, position LIMIT $3")
+    select_products!("FROM products WHERE (version, position) > ($1, $2) ORDER BY version, position LIMIT $3")
         .bind::<sql::BigInt, _>(version)
         .bind::<sql::BigInt, _>(position)
         .bind::<sql::BigInt, _>(rows)
@@ -94,15 +96,12 @@ pub async fn changed_after(
         .map(records)
 }
 
-/// Some variants, on sale or not, each with its product.
+/// Some variants, on sale or not, each alone in a record of its product.
 pub struct Catalog(Vec<ProductRecord>);
 
 impl Catalog {
     pub async fn with_skus(conn: &mut AsyncPgConnection, skus: Vec<&Sku>) -> QueryResult<Self> {
-        let found = select_products!(
-            variants: "sku = ANY($1)",
-            "WHERE id = ANY(ARRAY(SELECT product FROM variants WHERE sku = ANY($1)))"
-        );
+        let found = select_products!("", "FROM variants JOIN products ON id = product WHERE sku = ANY($1)");
         found.bind::<sql::Array<sql::Text>, _>(skus).load(conn).await.map(records).map(Self)
     }
 

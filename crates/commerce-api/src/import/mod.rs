@@ -63,8 +63,7 @@ fn record_label(text: &str, path: &serde_path_to_error::Path) -> Option<String> 
 pub async fn load(conn: &mut AsyncPgConnection, file: &StoreFile) -> anyhow::Result<ImportReport> {
     conn.transaction(async |conn| {
         // Imports take turns. A plan that is cached while a table is still empty must not scan it once it is large.
-        conn.batch_execute("SELECT FROM shop FOR NO KEY UPDATE; SET LOCAL jit = off; SET LOCAL enable_seqscan = off")
-            .await?;
+        conn.batch_execute("SELECT FROM shop FOR NO KEY UPDATE; SET LOCAL enable_seqscan = off").await?;
         let mut report = ImportReport::default();
         let shop = shop::load(conn, file, &mut report).await?;
         let counts = products::load(conn, &shop, &file.products, &mut report).await?;

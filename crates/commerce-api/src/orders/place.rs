@@ -183,7 +183,7 @@ fn choose_method(
             refusal.with("balance", balance).with("total", total).with("currency", currency)
         }
         None if given.as_ref() != MANUAL => {
-            Problem::invalid("unknown_method", "The customer has no such payment method. Choose one of `methods`.")
+            Problem::invalid("unknown_method", "The customer has no such method. Choose one of `methods`, or `manual`.")
         }
         _ => return Ok(given.clone()),
     };

@@ -7,6 +7,7 @@ mod drafts;
 mod feed;
 mod import;
 mod orders;
+mod program;
 mod refunds;
 mod reimport;
 mod shop;
