@@ -1,5 +1,6 @@
 //! The store file's orders.
 
+use chrono::{DateTime, Utc};
 use contract::{CustomerId, MethodId, Money, OrderNumber, OrderStatus, PaymentStatus, RefundStatus, Sku};
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +53,12 @@ impl Order {
     /// Of the rest, which only the shop knows.
     pub fn progress_digest(&self) -> anyhow::Result<String> {
         let Self { number, status, external, placed_at, delivered_at, shipments, .. } = self;
-        digest(&(number, status, external, placed_at, delivered_at, shipments))
+        let refunded_at: Vec<_> = self.refunds.iter().map(|refund| self.time_of(refund)).collect();
+        digest(&(number, status, external, placed_at, delivered_at, shipments, refunded_at))
+    }
+
+    pub fn time_of(&self, refund: &Refund) -> DateTime<Utc> {
+        refund.created_at.or(self.delivered_at).unwrap_or(self.placed_at).at
     }
 
     pub fn times(&self) -> impl Iterator<Item = Time> {
@@ -129,7 +135,8 @@ pub struct Refund {
     pub status: Option<RefundStatus>,
     #[serde(default, deserialize_with = "optional")]
     pub reason: Option<String>,
-    #[serde(default, deserialize_with = "optional")]
+    /// Like every date, it counts towards the order's progress and not its terms.
+    #[serde(default, deserialize_with = "optional", skip_serializing)]
     pub created_at: Option<Time>,
     #[serde(default, deserialize_with = "nullable")]
     pub lines: Vec<Units>,

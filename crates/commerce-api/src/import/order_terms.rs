@@ -153,7 +153,7 @@ fn add_refund(
         status: refund.status.unwrap_or(RefundStatus::Refunded),
         reason: refund.reason.clone(),
         fault: None,
-        created_at: refund.created_at.or(order.delivered_at).unwrap_or(order.placed_at).at,
+        created_at: order.time_of(refund),
     };
     let left = ledger.refundable().map_err(|overflow| ("amount", overflow.to_string()))?;
     if record.amount.is_zero() {

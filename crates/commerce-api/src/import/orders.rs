@@ -48,6 +48,7 @@ struct Progress<'a> {
     delivered_at: Option<DateTime<Utc>>,
     shipments: Vec<Shipment>,
     imported_progress: String,
+    refunded_at: Vec<DateTime<Utc>>,
 }
 
 #[derive(Debug, Serialize)]
@@ -121,6 +122,13 @@ async fn load_batch(
             delivered_at = new.delivered_at, shipments = new.shipments, imported_progress = new.imported_progress
         FROM json_populate_recordset(NULL::orders, $1) new WHERE orders.key = new.key";
     write(conn, update, &moved).await?;
+    // Imported refunds come first in a ledger, in the file's order.
+    let redate_refunds = "
+        UPDATE refunds SET created_at = at
+        FROM json_to_recordset($1) AS new (key text, refunded_at timestamptz[]),
+             unnest(refunded_at, ARRAY(SELECT id FROM refunds WHERE order_key = key ORDER BY id)) AS dated (at, refund)
+        WHERE id = refund AND at IS NOT NULL";
+    write(conn, redate_refunds, &moved).await?;
     if !written.is_empty() {
         save(conn, shop, written).await?;
     }
@@ -155,6 +163,7 @@ fn progress<'a>((key, place, order): &'a Listed<'a>, digest: String) -> anyhow::
         delivered_at: order.delivered_at.map(|time| time.at),
         shipments,
         imported_progress: digest,
+        refunded_at: order.refunds.iter().map(|refund| order.time_of(refund)).collect(),
     })
 }
 

@@ -126,3 +126,13 @@ async fn imports_and_purchases_run_side_by_side() {
     tokio::join!(importing, buying);
     assert_eq!(shop.stock("MUG").await["bj"], 85);
 }
+
+#[tokio::test]
+async fn an_earlier_refund_s_date_can_change_after_a_request_made_here() {
+    let shop = Shop::open().await;
+    shop.import_order(json!({"refunds": [{"amount": 100, "created_at": "2026-12-01"}]})).await;
+    shop.carry_out(refund("W300")).await;
+    let requested_at = shop.order("W300").await["refunds"][1]["created_at"].take();
+    shop.import_order(json!({"refunds": [{"amount": 100, "created_at": "2026-12-02"}]})).await;
+    assert_eq!(each(&shop.order("W300").await["refunds"], "created_at"), json!(["2026-12-02T00:00:00Z", requested_at]));
+}
