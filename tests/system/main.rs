@@ -1,5 +1,11 @@
 //! Both services and the command line from outside: real HTTP, real PostgreSQL, and a model that the tests play.
-#![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "helpers fail as tests do")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "helpers fail as tests do"
+)]
 
 mod access;
 mod command_line;

@@ -74,6 +74,7 @@ async fn serve(
     demo_password: Option<&str>,
     ended: impl Future<Output = anyhow::Result<()>>,
 ) -> anyhow::Result<()> {
+    let source = source.or("COUNTERHAND_SEARCH__CACHE_DIR", lock.folder().path().join("cache").to_string_lossy());
     let commerce = commerce_api::start(&source, if port == 0 { 0 } else { port + 1 }).await?;
     let source = source.without("COMMERCE_URL").or("COMMERCE_URL", commerce.url());
     let served = async {
