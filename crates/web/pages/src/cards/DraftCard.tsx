@@ -1,6 +1,6 @@
 /** The confirmation card. It shows the server's preview in full, since confirming does exactly that. */
 import { CircleCheck } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import type { Change, Draft, DraftStatus, Transfer } from "../api/types";
 import { formatAddress, useFormat } from "../i18n/format";
 import { Button } from "../ui/controls";
@@ -12,6 +12,8 @@ import { Bill, Fact } from "./parts";
 import { useWords } from "./words";
 
 const EXPIRY_CHECK_MS = 5_000;
+/** A new card can land where "Buy" just was, and the second half of a double click must not confirm it. */
+const UNARMED_MS = 600;
 
 const TONES: Partial<Record<DraftStatus, Tone>> = { pending: "waiting", confirming: "info", confirmed: "good" };
 
@@ -77,12 +79,18 @@ export function DraftCard({ draft }: { draft: Draft }) {
   const actions = useCustomerActions();
   const { run, busy, problem } = useAction();
   const [pressed, setPressed] = useState<Decision>();
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), UNARMED_MS);
+    return () => clearTimeout(timer);
+  }, []);
   const now = useNow(draft.status === "pending" ? EXPIRY_CHECK_MS : undefined);
   const status = draft.status === "pending" && Date.parse(draft.expires_at) <= now ? "expired" : draft.status;
   const kind = words.kinds[draft.kind];
   const { icon: Icon } = KINDS[draft.kind];
 
   const button = (decision: Decision) => ({
+    disabled: !armed,
     busy: busy && pressed === decision,
     onClick: () =>
       run(async () => {

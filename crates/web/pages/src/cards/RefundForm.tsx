@@ -21,7 +21,9 @@ export function RefundForm({ order, onSubmit }: OrderFormProps) {
   const { run, busy, problem } = useAction();
   const [chosen, setChosen] = useState<string>();
   const [details, setDetails] = useState("");
-  const cause = CAUSES.find(({ id }) => id === chosen);
+  // Goods that have not left cannot be at fault.
+  const causes = CAUSES.filter((each) => order.status !== "pending" || !("fault" in each));
+  const cause = causes.find(({ id }) => id === chosen);
   const fault = cause && "fault" in cause ? cause.fault : undefined;
   const reason = [cause && cause.id !== "other" && words.causes[cause.id], details.trim()].filter(Boolean).join(" · ");
   return (
@@ -35,7 +37,7 @@ export function RefundForm({ order, onSubmit }: OrderFormProps) {
       <p className="subtle">{words.order(order.number)}</p>
       <Choices
         name={words.whyRefund}
-        choices={CAUSES.map(({ id }) => ({ id, label: words.causes[id] }))}
+        choices={causes.map(({ id }) => ({ id, label: words.causes[id] }))}
         chosen={chosen}
         onChoose={setChosen}
       />

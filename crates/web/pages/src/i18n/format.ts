@@ -50,7 +50,7 @@ export function formatAddress({ line1, line2, city, state, postal_code, country 
   const province = state === city ? "" : state;
   const chinese = /\p{Script=Han}/u.test(`${city}${line1}`);
   const parts = chinese
-    ? [province, city, line1, line2, postal_code]
+    ? [province, city, line1, line2, postal_code && `(${postal_code})`]
     : [line1, line2, city, province, postal_code, country];
   return parts.filter(Boolean).join(chinese ? " " : ", ");
 }
