@@ -29,7 +29,7 @@ function AuditRow({ entry }: { entry: AuditEntry }) {
         <ChevronRight aria-hidden />
         <span className="tile-text">
           <code className="one-line">{entry.action}</code>
-          <span className="subtle one-line">
+          <span className="subtle">
             {[format.time(entry.at), entry.actor_name ?? words.actors[entry.actor], took].filter(Boolean).join(" · ")}
           </span>
         </span>

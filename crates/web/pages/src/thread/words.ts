@@ -3,7 +3,7 @@ import { defineWords } from "../i18n/language";
 export const useWords = defineWords({
   en: {
     transcript: "Conversation",
-    roles: { customer: "Customer", assistant: "AI assistant", staff: "Support team" },
+    roles: { customer: "Customer", assistant: "Assistant", staff: "Support team" },
     older: "Earlier messages",
     latest: "Go to the latest message",
     sending: "Sending…",
@@ -28,7 +28,7 @@ export const useWords = defineWords({
   },
   zh: {
     transcript: "对话",
-    roles: { customer: "顾客", assistant: "AI 助手", staff: "人工客服" },
+    roles: { customer: "顾客", assistant: "智能助手", staff: "人工客服" },
     older: "更早的消息",
     latest: "回到最新消息",
     sending: "发送中…",
