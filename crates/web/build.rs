@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 const NPM_FILES: [&str; 2] = ["package.json", "package-lock.json"];
 const GET_NODE: &str = "Building the pages needs Node.js 20.19+ or 22.12+, with npm. Install it from \
-                        https://nodejs.org (or run `brew install node`), then build again.";
+                        https://nodejs.org (or run `brew install node`), then build again";
 
 fn main() {
     if let Err(error) = build() {
