@@ -58,6 +58,7 @@ impl Running {
     pub async fn stop(self) {
         self.service.feed.dismiss();
         tokio::join!(self.server.stop(), self.working.stop());
+        self.service.index.close();
     }
 }
 

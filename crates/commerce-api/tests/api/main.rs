@@ -8,6 +8,7 @@ mod feed;
 mod import;
 mod jobs;
 mod orders;
+mod program;
 mod refunds;
 mod reimport;
 mod shop;
