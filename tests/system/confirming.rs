@@ -24,7 +24,7 @@ async fn a_card_changes_nothing_until_fifty_confirms_make_one_order() {
 
     let notices: Vec<_> = chat.messages().await.into_iter().filter(|message| message["role"] == "notice").collect();
     let number = text(&answers[0]["outcome"]["order"]);
-    assert_eq!(column(&notices, "text"), [format!("订单 {number} 已创建，合计 ¥1798.00。待支付 ¥1798.00。")]);
+    assert_eq!(column(&notices, "text"), [format!("订单 {number} 已创建，合计 ¥1,798.00。待支付 ¥1,798.00。")]);
     assert_eq!(chat.drafts().await, answers[..1]);
     assert_eq!(shop.audit().await.iter().filter(|line| *line == "confirm_draft ok").count(), 50);
     assert!(chat.exchange(&shop.model, "好了吗", "好了。").await.to_string().contains(number));

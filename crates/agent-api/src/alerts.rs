@@ -15,7 +15,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use crate::{
     app::App,
     audit::{self, Actor, Record},
-    conversations::{self, language},
+    conversations,
     identity::customer::Customer,
 };
 
@@ -38,7 +38,7 @@ async fn create_alert(
     }
     let mut record = Record::begin(new.conversation, Actor::Customer(&customer.id), "create_alert", audit::json(&new));
     record.start(&app.db).await?;
-    let created = app.commerce.shopper(&customer.id, language::preferred(&request)).create_alert(&new).await;
+    let created = customer.shopper(&app, &request).create_alert(&new).await;
     record.conclude(&app.db, created).await.map(Json)
 }
 
@@ -51,7 +51,7 @@ async fn list_alerts(
     request: HttpRequest,
     paging: Query<Paging>,
 ) -> Result<Json<Page<Alert>>, Problem> {
-    app.commerce.shopper(&customer.id, language::preferred(&request)).alerts(&paging).await.map(Json)
+    customer.shopper(&app, &request).alerts(&paging).await.map(Json)
 }
 
 /// Remove an alert. A repeat changes nothing.
@@ -66,7 +66,7 @@ async fn remove_alert(
     let arguments = audit::json(&serde_json::json!({"alert": *id}));
     let mut record = Record::begin(None, Actor::Customer(&customer.id), "remove_alert", arguments);
     record.start(&app.db).await?;
-    let removed = app.commerce.shopper(&customer.id, language::preferred(&request)).remove_alert(*id).await;
+    let removed = customer.shopper(&app, &request).remove_alert(*id).await;
     record.conversation_id = removed.as_ref().ok().and_then(|alert| alert.conversation);
     record.conclude(&app.db, removed).await.map(Json)
 }

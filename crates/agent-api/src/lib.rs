@@ -1,5 +1,6 @@
 //! The Agent API: conversations, the model loop, streaming and handoff.
 
+mod account;
 mod alerts;
 mod app;
 mod audit;
@@ -47,6 +48,7 @@ fn routes(config: &mut ServiceConfig<'_>) {
     config.configure(conversations::routes::routes);
     config.configure(cards::routes::routes);
     config.configure(handoff::routes);
+    config.configure(account::routes);
     config.configure(alerts::routes);
     config.configure(desk::routes);
 }

@@ -96,13 +96,16 @@ impl Currency {
         format!("{whole}{part:0<decimals$}").parse().ok().map(Money)
     }
 
-    /// The amount as people read it, such as `¥1299.00` or `49.99 CAD`.
+    /// The amount as people read it, such as `¥1,299.00` or `49.99 CAD`.
     pub fn format(self, amount: Money) -> String {
         let decimals = self.0.exponent().unwrap_or(0);
         let unit = 10_u64.pow(decimals.into());
         let (whole, part) = (amount.0.unsigned_abs() / unit, amount.0.unsigned_abs() % unit);
         let width = usize::from(decimals);
-        let number = if decimals == 0 { whole.to_string() } else { format!("{whole}.{part:0width$}") };
+        let digits = whole.to_string();
+        let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+        let whole = groups.collect::<Vec<_>>().join(",");
+        let number = if decimals == 0 { whole } else { format!("{whole}.{part:0width$}") };
         let sign = if amount < Money::ZERO { "-" } else { "" };
         // Most symbols are shared by several currencies, so only these are safe alone.
         match self.0.code() {
@@ -159,8 +162,12 @@ mod tests {
 
     #[test]
     fn amounts_read_with_their_currency_s_decimals() {
-        let cases =
-            [("cny", 129_900, "¥1299.00"), ("USD", -5, "-$0.05"), ("JPY", 500, "500 JPY"), ("KWD", 1_050, "1.050 KWD")];
+        let cases = [
+            ("cny", 129_900, "¥1,299.00"),
+            ("USD", -5, "-$0.05"),
+            ("JPY", 500, "500 JPY"),
+            ("KWD", 1_050, "1.050 KWD"),
+        ];
         for (code, amount, text) in cases {
             assert_eq!(code.parse::<Currency>().unwrap().format(Money(amount)), text);
         }

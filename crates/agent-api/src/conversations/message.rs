@@ -1,7 +1,9 @@
 //! An entry of the log, as customers and staff see it.
 
 use chrono::{DateTime, Utc};
-use contract::{Alert, Draft, DraftId, DraftStatus, Order, Outcome, Product, Region, Ticket, TicketId, TicketStatus};
+use contract::{
+    Alert, Draft, DraftId, DraftStatus, Order, Outcome, Product, Region, RegionId, Ticket, TicketId, TicketStatus,
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -89,9 +91,19 @@ pub enum LocalIntent {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Card {
-    Product { product: Product, regions: Vec<Region> },
-    Order { order: Box<Order> },
-    Alert { alert: Alert },
+    Product {
+        product: Product,
+        regions: Vec<Region>,
+        /// The one that the customer asked about.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        region: Option<RegionId>,
+    },
+    Order {
+        order: Box<Order>,
+    },
+    Alert {
+        alert: Alert,
+    },
 }
 
 impl From<Order> for Card {
@@ -101,6 +113,19 @@ impl From<Order> for Card {
 }
 
 impl Card {
+    pub fn product(product: Product, regions: &[Region]) -> Self {
+        Self::Product { product, regions: regions.to_vec(), region: None }
+    }
+
+    /// Points a product's card at the region that `text` names, if it names one.
+    pub fn choose_region(&mut self, text: &str) {
+        if let Self::Product { regions, region, .. } = self {
+            let text = text.to_lowercase();
+            let named = regions.iter().find(|known| text.contains(&known.name.to_lowercase()));
+            *region = named.map(|named| named.id.clone()).or(region.take());
+        }
+    }
+
     pub fn shows_the_same_as(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Product { product: this, .. }, Self::Product { product: that, .. }) => this.id == that.id,

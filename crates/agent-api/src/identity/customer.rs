@@ -4,9 +4,11 @@ use std::future::{Ready, ready};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload};
 use chrono::{DateTime, Utc};
-use contract::CustomerId;
+use contract::{CustomerId, client::Shopper};
 use platform::{Problem, settings::Source, tokens::Keys};
 use serde::Deserialize;
+
+use crate::{app::App, conversations::language};
 
 /// The keys from CUSTOMER_JWT_SECRET, which the shop's site signs with too.
 pub struct CustomerTokens(Keys);
@@ -30,6 +32,11 @@ pub struct Customer {
 }
 
 impl Customer {
+    /// Reads and drafts for this customer, in the language of their page.
+    pub fn shopper(&self, app: &App, request: &HttpRequest) -> Shopper {
+        app.commerce.shopper(&self.id, language::preferred(request))
+    }
+
     pub fn expires_at(&self) -> DateTime<Utc> {
         let since_epoch = std::time::Duration::try_from_secs_f64(self.exp).ok();
         let since_epoch = since_epoch.and_then(|elapsed| chrono::Duration::from_std(elapsed).ok());

@@ -118,10 +118,9 @@ async fn tell(
     let (words, card) = match (subject.alert, &subject.order) {
         (Some(alert), _) => {
             let alert = shopper.alert(alert).await?;
-            let regions = app.shop.get(language).await.regions.clone();
             let card = match shopper.inventory(&alert.sku, None).await {
                 Err(withdrawn) if withdrawn.is_refusal() => None,
-                stock => Some(Card::Product { product: stock?.product, regions }),
+                stock => Some(Card::product(stock?.product, &app.shop.get(language).await.regions)),
             };
             ([language, Language::En].map(|language| Some(wording::alert(&alert, language))), card)
         }

@@ -39,8 +39,7 @@ impl Tool for SearchProducts {
         let found = context.shopper.search_products(&query, &Paging::first(PRODUCTS_FOUND)).await?.items;
         let regions = &context.app.shop.get(context.language).await.regions;
         let facts = json!({"products": found.iter().map(|product| facts(product, regions)).collect::<Vec<_>>()});
-        let cards =
-            found.into_iter().take(PRODUCTS_SHOWN).map(|product| Card::Product { product, regions: regions.clone() });
+        let cards = found.into_iter().take(PRODUCTS_SHOWN).map(|product| Card::product(product, regions));
         Ok(Effect::Show { facts, cards: cards.collect() })
     }
 }
@@ -68,7 +67,7 @@ impl Tool for GetInventory {
             "name": inventory.product.name,
             "stock": stock(inventory.tracked, &inventory.stock, regions),
         });
-        Ok(Effect::Show { facts, cards: vec![Card::Product { product: inventory.product, regions: regions.clone() }] })
+        Ok(Effect::Show { facts, cards: vec![Card::product(inventory.product, regions)] })
     }
 }
 

@@ -66,11 +66,15 @@ async fn answer(app: &App, lease: &Lease, history: &History, voice: &Voice<'_>, 
     if lease.takeovers > MAX_TAKEOVERS {
         return route::give_up(&context, work).await;
     }
-    match (route::by_phrase(history), &app.model) {
+    let reply = match (route::by_phrase(history), &app.model) {
         (Some(request), _) => route::answer(request, &context, history, work).await,
         (None, Some(model)) => think::think(model, &context, history, voice, work).await,
         (None, None) => route::answer(route::without_a_model(history), &context, history, work).await,
+    };
+    for card in &mut work.cards {
+        history.unanswered().for_each(|text| card.choose_region(text));
     }
+    reply
 }
 
 /// Keeps the lease alive. Resolves when it is lost, or when a newer message should be answered along with `asked_seq`.
