@@ -22,7 +22,7 @@ pub fn routes(config: &mut ServiceConfig<'_>) {
     config.service(get_customer);
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct CustomerRecord {
     pub id: CustomerId,
     name: String,
@@ -32,7 +32,7 @@ pub struct CustomerRecord {
     methods: Vec<MethodRecord>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct MethodRecord {
     #[serde(flatten)]
     method: PaymentMethod,
@@ -56,6 +56,11 @@ impl CustomerRecord {
         self.methods.iter().filter(|stored| stored.active).map(|stored| &stored.method)
     }
 
+    /// The balance of `method`, if it is a gift card that can still be used.
+    pub fn gift_balance(&self, method: &MethodId) -> Option<Money> {
+        self.methods().find(|stored| stored.id == *method)?.balance
+    }
+
     /// Describes money moving by `method`, which may be one that the shop has since dropped.
     pub fn transfer(&self, method: MethodId, amount: Money) -> Transfer {
         let stored = self.methods.iter().map(|stored| &stored.method).find(|stored| stored.id == method);
@@ -76,18 +81,22 @@ pub async fn lock(conn: &mut AsyncPgConnection, id: &CustomerId) -> diesel::Quer
     lock.bind::<sql::Text, _>(id).execute(conn).await.map(drop)
 }
 
-pub async fn debit_gift_card(
+/// Adds `change`, which may be negative, to the balance of a locked customer's gift card.
+pub async fn move_balance(
     conn: &mut AsyncPgConnection,
-    customer: &CustomerId,
-    charge: &Transfer,
+    customer: &mut CustomerRecord,
+    card: &MethodId,
+    change: Money,
 ) -> diesel::QueryResult<()> {
-    statement::<()>("UPDATE payment_methods SET balance = balance - $3 WHERE customer = $1 AND id = $2")
-        .bind::<sql::Text, _>(customer)
-        .bind::<sql::Text, _>(&charge.method)
-        .bind::<sql::BigInt, _>(charge.amount)
-        .execute(conn)
-        .await
-        .map(drop)
+    let moved = statement::<sql::BigInt>(
+        "UPDATE payment_methods SET balance = balance + $3 WHERE customer = $1 AND id = $2 RETURNING balance",
+    );
+    let moved = moved.bind::<sql::Text, _>(&customer.id).bind::<sql::Text, _>(card).bind::<sql::BigInt, _>(change);
+    let balance = moved.get_result(conn).await?;
+    if let Some(stored) = customer.methods.iter_mut().find(|stored| stored.method.id == *card) {
+        stored.method.balance = Some(balance);
+    }
+    Ok(())
 }
 
 pub fn not_found() -> Problem {

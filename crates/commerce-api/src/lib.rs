@@ -11,8 +11,10 @@ mod feed;
 mod import;
 mod jobs;
 mod orders;
+mod payments;
 mod refunds;
 mod refusal;
+mod returns;
 mod shop;
 mod tickets;
 mod translations;
@@ -35,6 +37,13 @@ struct Service {
     keys: Keys,
     index: catalog::ProductIndex,
     feed: feed::Readers,
+    payments: payments::Payments,
+}
+
+impl Service {
+    fn actor<'a>(&'a self, name: &'a str) -> orders::locked::Actor<'a> {
+        orders::locked::Actor { name, draft: None, payments: &self.payments }
+    }
 }
 
 pub struct Running {
@@ -72,7 +81,8 @@ pub async fn start(source: &Source, port: u16) -> anyhow::Result<Running> {
     let index = catalog::ProductIndex::new(source)?;
     let job_settings = source.section("jobs")?;
     let db = migrated(source).await?;
-    let service = Data::new(Service { db: db.clone(), keys, index, feed: Default::default() });
+    let service =
+        Data::new(Service { db: db.clone(), keys, index, feed: Default::default(), payments: payments::Payments });
     let shared = service.clone();
     let server = Server::start(source, port, db, (routes, openapi), move |config| {
         config.app_data(shared.clone());

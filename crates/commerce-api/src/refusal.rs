@@ -3,6 +3,9 @@
 use contract::NextStep;
 use platform::Problem;
 
+/// For a customer's reason and for staff's note.
+pub const MAX_REASON_CHARS: usize = 4_000;
+
 pub trait Refusal {
     fn next(self, steps: &[NextStep]) -> Self;
 }
@@ -15,6 +18,15 @@ impl Refusal for Problem {
 
 pub fn invalid_field(field: &str, cause: impl std::fmt::Display) -> Problem {
     Problem::invalid("invalid_input", format!("`{field}` {cause}.")).with("field", field).next(&[NextStep::FixRequest])
+}
+
+/// Something that a person wrote: trimmed, and neither empty nor too long.
+pub fn words(field: &str, text: &str, max_chars: usize) -> Result<String, Problem> {
+    check_length(field, text, max_chars)?;
+    match text.trim() {
+        "" => Err(invalid_field(field, "is empty; fill it in")),
+        text => Ok(text.to_owned()),
+    }
 }
 
 pub fn check_length(field: &str, text: &str, max_chars: usize) -> Result<(), Problem> {

@@ -4,11 +4,12 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Currency, Fault, MethodId, Money, OrderNumber, RefundId, ReturnId, Sku};
+use crate::{Currency, CustomerId, Fault, MethodId, Money, OrderNumber, RefundId, ReturnId, Sku};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Refund {
     pub id: RefundId,
+    pub customer: CustomerId,
     pub order: OrderNumber,
     pub method: MethodId,
     pub amount: Money,
@@ -33,6 +34,7 @@ platform::text_enum! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Return {
     pub id: ReturnId,
+    pub customer: CustomerId,
     pub order: OrderNumber,
     pub kind: ReturnKind,
     pub status: ReturnStatus,

@@ -15,11 +15,13 @@ platform::text_enum! {
         ChooseLines,
         /// Ask again with `fault`, if the goods are damaged, missing or wrong.
         ReportFault,
+        /// Offer one of the kinds of draft in the refusal's `allowed`.
+        ChooseAction,
         Wait,
         /// Show the customer the refusal's `draft`.
         ReviewDraft,
         DraftAgain,
-        /// Read the ticket again.
+        /// Read the ticket, refund or return again.
         Reload,
         ClaimTicket,
         /// Offer a person.

@@ -100,6 +100,9 @@ pub struct Payment {
     /// When what is due becomes overdue.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub due_at: Option<DateTime<Utc>>,
+    /// It is no new charge: it was paid on the order that this one `replaces`, for the goods that came back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub carried: bool,
 }
 
 platform::text_enum! {

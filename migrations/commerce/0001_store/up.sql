@@ -7,7 +7,9 @@ CREATE TABLE policies (
     rules json NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now()
 );
-INSERT INTO policies (version, rules) VALUES (1, '{"refund_window_days": 7, "draft_lifetime_minutes": 30}');
+INSERT INTO policies (version, rules) VALUES (
+    1, '{"refund_window_days": 7, "draft_lifetime_minutes": 30, "return_postage": "customer", "return_within_days": 14}'
+);
 
 CREATE TABLE shop (
     singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
@@ -95,7 +97,7 @@ CREATE TABLE payment_methods (
 
 CREATE SEQUENCE order_numbers START 1000001;
 
--- The row's lock also covers the order's ledger: its payments, refunds and holds.
+-- The row's lock also covers the order's ledger: its payments, refunds, returns and holds.
 CREATE TABLE orders (
     -- The number without what people vary when they type it.
     key text COLLATE "C" PRIMARY KEY,
@@ -113,29 +115,39 @@ CREATE TABLE orders (
     currency text NOT NULL,
     shipping bigint NOT NULL CHECK (shipping >= 0),
     policy_version integer NOT NULL REFERENCES policies,
+    -- The number of the order whose exchanged or replaced goods this one carries.
+    replaces text,
     imported_terms text,
     imported_progress text,
-    -- A confirmed draft has acted on it, so an import may no longer replace its terms.
+    -- It has been acted on here, so an import may no longer replace its terms.
     changed_here boolean NOT NULL DEFAULT false
 );
 CREATE INDEX ON orders (customer, placed_at, key);
 
 CREATE TABLE payments (
-    order_key text COLLATE "C" REFERENCES orders,
-    position integer,
+    id uuid PRIMARY KEY,
+    order_key text COLLATE "C" NOT NULL REFERENCES orders,
+    position integer NOT NULL,
     method text NOT NULL,
+    -- Voiding lowers it. A charge that is voided whole stays, with nothing due.
     amount bigint NOT NULL CHECK (amount >= 0),
     status text NOT NULL CHECK (status IN ('due', 'collected')),
     reference text,
-    PRIMARY KEY (order_key, position)
+    url text,
+    due_at timestamptz,
+    -- Collected on the order that this one replaces, where it can no longer be paid back.
+    carried boolean NOT NULL,
+    UNIQUE (order_key, position)
 );
 
--- The units and shipping that one request pays back. It binds while any of its refunds does.
+-- The units and shipping that one request pays back or exchanges. It binds while its return or any of its refunds does.
 CREATE TABLE holds (
     order_key text COLLATE "C" REFERENCES orders,
     id uuid,
     shares json NOT NULL,
     shipping bigint NOT NULL CHECK (shipping >= 0),
+    -- Units that were refunded before they left, and so never ship. With any, it binds for good.
+    dropped json NOT NULL,
     PRIMARY KEY (order_key, id)
 );
 
@@ -149,12 +161,43 @@ CREATE TABLE refunds (
     status text NOT NULL CHECK (
         status IN ('pending_review', 'handed_off', 'approved', 'refunded', 'rejected', 'failed', 'cancelled')
     ),
+    -- How often it has been tried again after failing.
+    retries integer NOT NULL,
     reason text,
     fault text,
+    note text,
     created_at timestamptz NOT NULL,
     FOREIGN KEY (order_key, hold) REFERENCES holds
 );
 CREATE INDEX ON refunds (order_key, id);
+CREATE INDEX ON refunds (status, created_at, id);
+
+CREATE TABLE returns (
+    id uuid PRIMARY KEY,
+    order_key text COLLATE "C" NOT NULL REFERENCES orders,
+    hold uuid NOT NULL,
+    kind text NOT NULL CHECK (kind IN ('return', 'exchange', 'replacement')),
+    status text NOT NULL CHECK (status IN ('pending_review', 'open', 'completed', 'rejected', 'withdrawn', 'expired')),
+    lines json NOT NULL,
+    -- The lines of the order that completing it makes. Their stock is reserved meanwhile.
+    new_lines json NOT NULL,
+    method text NOT NULL,
+    balance bigint NOT NULL,
+    -- By method: what completing it pays back, and what it carries over to the new order.
+    payback json NOT NULL,
+    carried json NOT NULL,
+    reason text,
+    fault text,
+    send_by timestamptz,
+    tracking json,
+    keep_items boolean NOT NULL,
+    note text,
+    new_order text,
+    created_at timestamptz NOT NULL,
+    FOREIGN KEY (order_key, hold) REFERENCES holds
+);
+CREATE INDEX ON returns (order_key, id);
+CREATE INDEX ON returns (status, id);
 
 CREATE TABLE drafts (
     id uuid PRIMARY KEY,

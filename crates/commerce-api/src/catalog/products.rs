@@ -97,6 +97,7 @@ pub async fn changed_after(
 }
 
 /// Some variants, on sale or not, each alone in a record of its product.
+#[derive(Default)]
 pub struct Catalog(Vec<ProductRecord>);
 
 impl Catalog {

@@ -1,6 +1,8 @@
 //! Stock is what is on hand less what orders have reserved. It is checked and reserved under its rows' locks.
 
-use contract::{Language, NextStep, RegionId, Sku};
+use std::collections::BTreeMap;
+
+use contract::{Language, NextStep, RegionId, Sku, Units};
 use diesel::{QueryResult, sql_types as sql};
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
 use platform::{Problem, db::statement};
@@ -52,20 +54,32 @@ pub fn check(
     Err(refusal.with("region", here).with("available", available).with("elsewhere", elsewhere).next(&steps))
 }
 
-/// Each SKU stands on one of `lines` at most.
-pub async fn reserve(conn: &mut AsyncPgConnection, region: &RegionId, lines: &[OrderLine]) -> Result<(), Problem> {
-    let reserving = lines.iter().filter(|line| line.reserved);
-    let (skus, quantities): (Vec<_>, Vec<_>) =
-        reserving.map(|line| (&line.item.sku, i64::from(line.whole.quantity))).unzip();
-    let reserved = statement::<()>(
-        "UPDATE stock SET reserved = reserved + $3[array_position($2, sku)]
-         WHERE region = $1 AND sku = ANY($2) AND available >= $3[array_position($2, sku)]",
+/// Adds `reserving`'s reserved units to the region's and takes `releasing` from them. A transaction does so once, or
+/// locks all the rows first, so that they always lock in key order.
+pub async fn move_reserved(
+    conn: &mut AsyncPgConnection,
+    region: &RegionId,
+    reserving: &[OrderLine],
+    releasing: &[Units],
+) -> Result<(), Problem> {
+    let more = reserving.iter().map(|line| (&line.item.sku, i64::from(line.reserved)));
+    let fewer = releasing.iter().map(|units| (&units.sku, -i64::from(units.quantity)));
+    let mut changes = BTreeMap::<&Sku, i64>::new();
+    more.chain(fewer).for_each(|(sku, change)| *changes.entry(sku).or_default() += change);
+    let (skus, changes): (Vec<_>, Vec<_>) = changes.into_iter().filter(|(_, change)| *change != 0).unzip();
+    if skus.is_empty() {
+        return Ok(());
+    }
+    let moved = statement::<()>(
+        "WITH locked AS (SELECT sku FROM stock WHERE region = $1 AND sku = ANY($2) ORDER BY sku FOR NO KEY UPDATE)
+         UPDATE stock SET reserved = reserved + $3[array_position($2, sku)]
+         WHERE region = $1 AND sku = ANY(ARRAY(SELECT sku FROM locked)) AND available >= $3[array_position($2, sku)]",
     )
     .bind::<sql::Text, _>(region)
     .bind::<sql::Array<sql::Text>, _>(&skus)
-    .bind::<sql::Array<sql::BigInt>, _>(quantities)
+    .bind::<sql::Array<sql::BigInt>, _>(changes)
     .execute(conn)
     .await?;
     // A row that an import added after the locks were taken is the one that another order can have reached first.
-    if reserved == skus.len() { Ok(()) } else { Err(Problem::internal("stock changed while it was being reserved")) }
+    if moved == skus.len() { Ok(()) } else { Err(Problem::internal("stock changed while it was being reserved")) }
 }

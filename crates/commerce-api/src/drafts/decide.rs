@@ -12,7 +12,7 @@ use super::{
     not_found,
     store::{self, DraftRecord, Ending},
 };
-use crate::{customers, refusal::Refusal};
+use crate::{customers, orders::locked::Actor, refusal::Refusal};
 
 #[derive(Clone, Copy)]
 enum Decision {
@@ -24,7 +24,7 @@ pub async fn confirm(
     conn: &mut AsyncPgConnection,
     customer: &CustomerId,
     id: DraftId,
-    by: &str,
+    by: Actor<'_>,
 ) -> Result<Draft, Problem> {
     let draft = end(conn, customer, id, by, Decision::Confirm).await?;
     if let Some(Json(refusal)) = draft.refusal {
@@ -44,7 +44,7 @@ pub async fn decline(
     conn: &mut AsyncPgConnection,
     customer: &CustomerId,
     id: DraftId,
-    by: &str,
+    by: Actor<'_>,
 ) -> Result<Draft, Problem> {
     let draft = end(conn, customer, id, by, Decision::Decline).await?.show();
     if draft.status == DraftStatus::Confirmed {
@@ -58,7 +58,7 @@ async fn end(
     conn: &mut AsyncPgConnection,
     customer: &CustomerId,
     id: DraftId,
-    by: &str,
+    by: Actor<'_>,
     decision: Decision,
 ) -> Result<DraftRecord, Problem> {
     conn.transaction(async |conn| {
@@ -71,7 +71,7 @@ async fn end(
                 with_kind!(&draft.request.0, |kind| carry_out(conn, customer, by, &draft, kind).await?)
             }
         };
-        Ok(store::end(conn, id, by, ending).await?)
+        Ok(store::end(conn, id, by.name, ending).await?)
     })
     .await
 }
@@ -80,12 +80,12 @@ async fn end(
 async fn carry_out(
     conn: &mut AsyncPgConnection,
     customer: &CustomerId,
-    by: &str,
+    by: Actor<'_>,
     draft: &DraftRecord,
     kind: &impl Kind,
 ) -> Result<Ending, Problem> {
     customers::lock(conn, customer).await?;
-    let context = Context::load(conn, customer, draft.language).await?;
+    let context = Context::load(conn, Actor { draft: Some(draft.id), ..by }, customer, draft.language).await?;
     // Last, because rivals for one SKU queue here until this transaction ends.
     kind.lock(conn, &context).await?;
     let (preview, effect) = match kind.plan(conn, &context).await {
@@ -99,7 +99,7 @@ async fn carry_out(
         return kind.apply(conn, &context, &preview, effect).await.map(Ending::Confirmed);
     }
     let changes = changes::between(&draft.preview.0, &preview);
-    let successor = store::insert(conn, &context, by, &draft.request.0, &preview, &changes).await?.show();
+    let successor = store::insert(conn, &context, &draft.request.0, &preview, &changes).await?.show();
     let detail =
         "Something has changed since this draft was made, so nothing was done. Review `draft` and confirm that.";
     Ok(Ending::Outdated(

@@ -1,28 +1,31 @@
 //! What a kind of draft supplies. The mechanism around it is the same for all.
 
-use contract::{CustomerId, DraftKind, Language, Outcome, Preview, Units};
+use contract::{Currency, CustomerId, Language, Money, Outcome, Preview, Units};
 use diesel_async::AsyncPgConnection;
 use platform::Problem;
 
-use crate::{customers::CustomerRecord, refusal::invalid_field, shop::ShopRecord};
+use crate::{customers::CustomerRecord, orders::locked::Actor, refusal::invalid_field, shop::ShopRecord};
 
 const MAX_LINES: usize = 100;
 const MAX_QUANTITY: u32 = 10_000;
 
-pub struct Context {
+pub struct Context<'a> {
+    pub actor: Actor<'a>,
     pub shop: ShopRecord,
     pub customer: CustomerRecord,
     /// The draft's own, so that planning again compares like with like.
     pub language: Option<Language>,
 }
 
-impl Context {
+impl<'a> Context<'a> {
     pub async fn load(
         conn: &mut AsyncPgConnection,
+        actor: Actor<'a>,
         customer: &CustomerId,
         language: Option<Language>,
     ) -> Result<Self, Problem> {
         Ok(Self {
+            actor,
             customer: CustomerRecord::load(conn, customer).await?,
             shop: ShopRecord::load(conn).await?,
             language,
@@ -36,16 +39,20 @@ pub trait Kind {
     type Effect;
 
     /// Locks the order and the stock that the plan depends on, in that order. The customer is locked already.
-    async fn lock(&self, conn: &mut AsyncPgConnection, context: &Context) -> Result<(), Problem>;
+    async fn lock(&self, conn: &mut AsyncPgConnection, context: &Context<'_>) -> Result<(), Problem>;
 
     /// Checks the rules and computes the effect. It writes nothing.
-    async fn plan(&self, conn: &mut AsyncPgConnection, context: &Context) -> Result<(Preview, Self::Effect), Problem>;
+    async fn plan(
+        &self,
+        conn: &mut AsyncPgConnection,
+        context: &Context<'_>,
+    ) -> Result<(Preview, Self::Effect), Problem>;
 
     /// Carries out a plan that was made under the locks, and records its event. It refuses nothing.
     async fn apply(
         &self,
         conn: &mut AsyncPgConnection,
-        context: &Context,
+        context: &Context<'_>,
         preview: &Preview,
         effect: Self::Effect,
     ) -> Result<Outcome, Problem>;
@@ -57,15 +64,35 @@ macro_rules! with_kind {
         match $request {
             contract::DraftRequest::PlaceOrder($kind) => $body,
             contract::DraftRequest::Refund($kind) => $body,
+            contract::DraftRequest::WithdrawRefund($kind) => $body,
+            contract::DraftRequest::CancelOrder($kind) => $body,
+            _ => return Err(Problem::invalid("unknown_kind", "This kind of draft cannot be made yet.")),
         }
     };
 }
 pub(super) use with_kind;
 
-pub fn name(request: &contract::DraftRequest) -> DraftKind {
-    match request {
-        contract::DraftRequest::PlaceOrder(_) => DraftKind::PlaceOrder,
-        contract::DraftRequest::Refund(_) => DraftKind::Refund,
+/// A preview in which nothing happens, for a kind to fill in.
+pub fn blank(currency: Currency) -> Preview {
+    Preview {
+        order: None,
+        region: None,
+        lines: Vec::new(),
+        new_lines: Vec::new(),
+        address: None,
+        previous_address: None,
+        refund: None,
+        return_id: None,
+        instructions: None,
+        tracking: None,
+        fault: None,
+        reason: None,
+        currency,
+        shipping: Money::ZERO,
+        total: Money::ZERO,
+        charges: Vec::new(),
+        refunds: Vec::new(),
+        voided: Vec::new(),
     }
 }
 

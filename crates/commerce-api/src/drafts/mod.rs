@@ -3,6 +3,7 @@
 mod changes;
 mod decide;
 pub mod kind;
+pub mod on_order;
 mod store;
 
 use actix_web::{HttpResponse, get, post, web};
@@ -34,10 +35,7 @@ fn parse_request(body: &RawValue) -> Result<DraftRequest, Problem> {
         kind: DraftKind,
     }
     let json = body.get().as_bytes();
-    match parse_json::<Tagged>(json)?.kind {
-        DraftKind::PlaceOrder => parse_json(json).map(DraftRequest::PlaceOrder),
-        DraftKind::Refund => parse_json(json).map(DraftRequest::Refund),
-    }
+    DraftRequest::parse(parse_json::<Tagged>(json)?.kind, json)
 }
 
 /// Checks the rules and previews an action. Nothing happens until the draft is confirmed.
@@ -57,9 +55,9 @@ async fn create_draft(
     caller.require_for(Scope::Draft, &customer, customers::not_found)?;
     let request = parse_request(&body.0).map_err(|problem| problem.next(&[NextStep::FixRequest]))?;
     let mut conn = service.db.conn().await?;
-    let context = Context::load(&mut conn, &customer, caller.language).await?;
+    let context = Context::load(&mut conn, service.actor(caller.name()), &customer, caller.language).await?;
     let preview = with_kind!(&request, |kind| kind.plan(&mut conn, &context).await?.0);
-    let draft = store::insert(&mut conn, &context, caller.name(), &request, &preview, &[]).await?;
+    let draft = store::insert(&mut conn, &context, &request, &preview, &[]).await?;
     Ok(HttpResponse::Created().json(draft.show()))
 }
 
@@ -91,7 +89,7 @@ async fn confirm_draft(
 ) -> Result<web::Json<Draft>, Problem> {
     let (customer, id) = path.into_inner();
     caller.require_for(Scope::Confirm, &customer, not_found)?;
-    let draft = decide::confirm(&mut *service.db.conn().await?, &customer, id, caller.name()).await?;
+    let draft = decide::confirm(&mut *service.db.conn().await?, &customer, id, service.actor(caller.name())).await?;
     service.feed.wake();
     Ok(web::Json(draft))
 }
@@ -110,5 +108,5 @@ async fn decline_draft(
 ) -> Result<web::Json<Draft>, Problem> {
     let (customer, id) = path.into_inner();
     caller.require_for(Scope::Confirm, &customer, not_found)?;
-    decide::decline(&mut *service.db.conn().await?, &customer, id, caller.name()).await.map(web::Json)
+    decide::decline(&mut *service.db.conn().await?, &customer, id, service.actor(caller.name())).await.map(web::Json)
 }

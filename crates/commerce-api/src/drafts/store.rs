@@ -9,7 +9,7 @@ use platform::{
     db::{Json, statement},
 };
 
-use super::kind::{self, Context};
+use super::kind::Context;
 
 #[derive(Queryable)]
 pub struct DraftRecord {
@@ -53,7 +53,7 @@ impl DraftRecord {
     pub fn show(self) -> Draft {
         Draft {
             id: self.id,
-            kind: kind::name(&self.request.0),
+            kind: self.request.0.kind(),
             status: if self.status == DraftStatus::Pending && self.overdue {
                 DraftStatus::Expired
             } else {
@@ -69,8 +69,7 @@ impl DraftRecord {
 
 pub async fn insert(
     conn: &mut AsyncPgConnection,
-    context: &Context,
-    by: &str,
+    context: &Context<'_>,
     request: &DraftRequest,
     preview: &Preview,
     changes: &[Change],
@@ -86,7 +85,7 @@ pub async fn insert(
     .bind::<sql::Json, _>(Json(request))
     .bind::<sql::Json, _>(Json(preview))
     .bind::<sql::Json, _>(Json(changes))
-    .bind::<sql::Text, _>(by)
+    .bind::<sql::Text, _>(context.actor.name)
     .bind::<sql::BigInt, _>(i64::from(context.shop.rules.draft_lifetime_minutes))
     .get_result(conn)
     .await

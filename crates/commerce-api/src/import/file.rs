@@ -1,6 +1,6 @@
 //! The store file's shop, products and customers. An unknown key is refused, since it is most often a misspelt one.
 
-use contract::{Currency, CustomerId, Language, MethodId, MethodKind, Money, ProductId, RegionId, Sku};
+use contract::{Currency, CustomerId, Language, MethodId, MethodKind, Money, Payer, ProductId, RegionId, Sku};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -63,6 +63,12 @@ pub struct Policy {
     pub refund_window_days: Option<u32>,
     #[serde(default, deserialize_with = "optional")]
     pub draft_lifetime_minutes: Option<u32>,
+    #[serde(default, deserialize_with = "optional")]
+    pub return_address: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
+    pub return_postage: Option<Payer>,
+    #[serde(default, deserialize_with = "optional")]
+    pub return_within_days: Option<u32>,
     pub texts: Option<Vec<PolicyText>>,
 }
 

@@ -4,8 +4,8 @@ use std::{fmt, marker::PhantomData};
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 use contract::{
-    Currency, CustomerId, Language, MethodId, MethodKind, Money, OrderNumber, OrderStatus, PaymentStatus, ProductId,
-    RefundStatus, RegionId, Sku,
+    Currency, CustomerId, Language, MethodId, MethodKind, Money, OrderNumber, OrderStatus, Payer, PaymentStatus,
+    ProductId, RefundStatus, RegionId, Sku,
 };
 use serde::{
     Deserialize, Deserializer, Serialize,
@@ -122,7 +122,7 @@ macro_rules! keywords {
         }
     )+};
 }
-keywords!(OrderStatus, PaymentStatus, RefundStatus);
+keywords!(OrderStatus, Payer, PaymentStatus, RefundStatus);
 
 fn keyword<T: Copy + AsRef<str>>(value: &Value, all: &[T]) -> Result<T, String> {
     let word = folded(value).replace([' ', '-', '_'], "").replace("canceled", "cancelled");

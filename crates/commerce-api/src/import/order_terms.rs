@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use contract::{CustomerId, MethodId, Money, Payment, PaymentStatus, RefundId, RefundStatus, Sku, Units};
+use contract::{CustomerId, MethodId, Money, OrderStatus, PaymentStatus, RefundStatus, Sku, Units};
 use diesel::sql_types as sql;
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
 use platform::db::statement;
@@ -15,9 +15,10 @@ use crate::{
     catalog::products::Catalog,
     customers::MANUAL,
     orders::{
-        ledger::{Ledger, RefundRecord},
+        ledger::{Ledger, PaymentRecord},
         lines::{self, Item, OrderLine, Share},
     },
+    refunds::RefundRecord,
 };
 
 /// The stored variants, customers and payment methods that a batch of orders names.
@@ -57,12 +58,9 @@ pub fn read(place: Place<'_>, order: &Order, references: &References) -> anyhow:
     let mut ledger = Ledger::default();
     for (index, payment) in order.payments.iter().enumerate() {
         check_method(format!("payments[{index}].method"), &payment.method)?;
-        ledger.payments.push(Payment {
-            method: payment.method.clone(),
-            amount: payment.amount,
-            status: payment.status.unwrap_or(PaymentStatus::Collected),
-            reference: payment.reference.clone(),
-        });
+        let status = payment.status.unwrap_or(PaymentStatus::Collected);
+        let record = PaymentRecord::new(payment.method.clone(), payment.amount, status);
+        ledger.payments.push(PaymentRecord { reference: payment.reference.clone(), ..record });
     }
     for (index, refund) in order.refunds.iter().enumerate() {
         if let Some(method) = &refund.method {
@@ -99,7 +97,7 @@ fn read_lines(place: Place<'_>, order: &Order, references: &References) -> anyho
         }
         goods = goods.plus(cost).map_err(too_large)?;
         let whole = Share { line: index + 1, quantity: read.quantity, discount, tax };
-        lines.push(OrderLine { item, unit_price: read.unit_price, whole, reserved: false });
+        lines.push(OrderLine { item, unit_price: read.unit_price, whole, reserved: 0 });
     }
     let discount = order.discount.unwrap_or_default();
     if discount > goods {
@@ -146,14 +144,9 @@ fn add_refund(
     let method =
         refund.method.as_ref().or(paid_by).ok_or(("amount", "the order has no payment to refund".to_owned()))?;
     let mut record = RefundRecord {
-        id: RefundId::mint(),
-        hold: None,
-        method: method.clone(),
-        amount: refund.amount,
-        status: refund.status.unwrap_or(RefundStatus::Refunded),
         reason: refund.reason.clone(),
-        fault: None,
         created_at: order.time_of(refund),
+        ..RefundRecord::new(method.clone(), refund.amount, refund.status.unwrap_or(RefundStatus::Refunded))
     };
     let left = ledger.refundable().map_err(|overflow| ("amount", overflow.to_string()))?;
     if record.amount.is_zero() {
@@ -167,8 +160,12 @@ fn add_refund(
     }
     if record.binds() && !refund.lines.is_empty() {
         let hold = ledger.hold(lines, order.shipping.unwrap_or_default(), Some(&units(&refund.lines)));
-        let hold =
+        let mut hold =
             hold.map_err(|short| ("lines", format!("the order has only {} of {} to refund", short.left, short.sku)))?;
+        let nothing_has_left = order.shipments.iter().all(|shipment| shipment.lines.is_empty());
+        if order.status == OrderStatus::Pending && nothing_has_left && !record.is_under_review() {
+            hold.dropped = units(&refund.lines);
+        }
         record.hold = Some(hold.id);
         ledger.holds.push(hold);
     }

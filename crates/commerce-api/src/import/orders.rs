@@ -151,6 +151,7 @@ fn progress<'a>((key, place, order): &'a Listed<'a>, digest: String) -> anyhow::
             carrier: shipment.carrier.clone(),
             url: shipment.url.clone().map(|link| link.0),
             expected_at: shipment.expected_at.map(|time| time.at),
+            overdue: false,
             lines: order_terms::units(&shipment.lines),
         });
     }

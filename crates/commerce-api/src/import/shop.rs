@@ -32,7 +32,7 @@ pub async fn load(
     report: &mut ImportReport,
 ) -> anyhow::Result<ShopRecord> {
     let before = ShopRecord::load(conn).await?;
-    let rules = rules(&file.policy, before.rules)?;
+    let rules = rules(&file.policy, &before.rules)?;
     let texts = file.policy.texts.as_ref().map(|texts| texts.iter().map(own_text).collect());
     let translations = file.translations.as_ref().map(|languages| languages.translations(Named::wording));
     let mut shop = ShopRecord {
@@ -53,7 +53,7 @@ pub async fn load(
     Ok(shop)
 }
 
-fn rules(policy: &file::Policy, stored: Rules) -> anyhow::Result<Rules> {
+fn rules(policy: &file::Policy, stored: &Rules) -> anyhow::Result<Rules> {
     let refund_window_days = policy.refund_window_days.unwrap_or(stored.refund_window_days);
     let draft_lifetime_minutes = policy.draft_lifetime_minutes.unwrap_or(stored.draft_lifetime_minutes);
     ensure!(refund_window_days <= MAX_WINDOW_DAYS, "policy.refund_window_days: it must be from 0 to {MAX_WINDOW_DAYS}");
@@ -61,7 +61,18 @@ fn rules(policy: &file::Policy, stored: Rules) -> anyhow::Result<Rules> {
         (1..=MAX_DRAFT_MINUTES).contains(&draft_lifetime_minutes),
         "policy.draft_lifetime_minutes: it must be from 1 to {MAX_DRAFT_MINUTES}"
     );
-    Ok(Rules { refund_window_days, draft_lifetime_minutes })
+    let return_within_days = policy.return_within_days.unwrap_or(stored.return_within_days);
+    ensure!(
+        (1..=MAX_WINDOW_DAYS).contains(&return_within_days),
+        "policy.return_within_days: it must be from 1 to {MAX_WINDOW_DAYS}"
+    );
+    Ok(Rules {
+        refund_window_days,
+        draft_lifetime_minutes,
+        return_address: policy.return_address.clone().or_else(|| stored.return_address.clone()),
+        return_postage: policy.return_postage.unwrap_or(stored.return_postage),
+        return_within_days,
+    })
 }
 
 fn own_text(text: &file::PolicyText) -> OwnText {
@@ -104,7 +115,7 @@ async fn save(conn: &mut AsyncPgConnection, shop: &ShopRecord) -> diesel::QueryR
          UPDATE shop SET policy_version = $1, name = $3, currency = $4, translations = $5, policy_texts = $6",
     )
     .bind::<sql::Integer, _>(shop.policy_version)
-    .bind::<sql::Json, _>(Json(shop.rules))
+    .bind::<sql::Json, _>(Json(&shop.rules))
     .bind::<sql::Nullable<sql::Text>, _>(&shop.name)
     .bind::<sql::Nullable<sql::Text>, _>(shop.currency)
     .bind::<sql::Json, _>(Json(&shop.translations))

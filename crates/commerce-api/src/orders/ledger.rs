@@ -1,55 +1,67 @@
 //! An order's ledger: what was collected, and which units and how much money are already on their way back.
 //!
-//! Every refund that is not rejected or cancelled binds its amount and its hold's units. Each new share is cut from
-//! what is left, so shares add up to exactly what was paid, whichever earlier ones were released.
+//! Every refund that is not rejected or cancelled, and every return that has not fallen through, binds its amount and
+//! its hold's units. Each new share is cut from what is left, so shares add up to exactly what was paid, whichever
+//! earlier ones were released.
 
-use contract::{Fault, MethodId, Money, Overflow, Payment, PaymentStatus, Refund, RefundId, RefundStatus, Sku, Units};
+use chrono::{DateTime, Utc};
+use contract::{MethodId, Money, Overflow, Payment, PaymentStatus, Sku, Units};
 use serde::{Deserialize, Serialize};
 
 use super::lines::{OrderLine, Share};
-use crate::allocation::first_units;
+use crate::{allocation::first_units, refunds::RefundRecord, returns::ReturnRecord};
 
 platform::uuid_id!(HoldId);
+platform::uuid_id!(PaymentId);
 
-/// The units and shipping that one request pays back.
+/// The units and shipping that one request pays back or exchanges.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hold {
     pub id: HoldId,
     pub shares: Vec<Share>,
     pub shipping: Money,
+    /// Those of its units that were refunded before they left, and so never ship.
+    pub dropped: Vec<Units>,
+}
+
+/// What falls on one payment method.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub method: MethodId,
+    pub amount: Money,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RefundRecord {
-    pub id: RefundId,
-    pub hold: Option<HoldId>,
+pub struct PaymentRecord {
+    pub id: PaymentId,
     pub method: MethodId,
     pub amount: Money,
-    pub status: RefundStatus,
-    pub reason: Option<String>,
-    pub fault: Option<Fault>,
-    pub created_at: chrono::DateTime<chrono::Utc>,
+    pub status: PaymentStatus,
+    pub reference: Option<String>,
+    pub url: Option<String>,
+    pub due_at: Option<DateTime<Utc>>,
+    /// Collected on the order that this one replaces.
+    pub carried: bool,
 }
 
-impl RefundRecord {
-    pub fn binds(&self) -> bool {
-        !matches!(self.status, RefundStatus::Rejected | RefundStatus::Cancelled)
+impl PaymentRecord {
+    pub fn new(method: MethodId, amount: Money, status: PaymentStatus) -> Self {
+        Self { id: PaymentId::mint(), method, amount, status, reference: None, url: None, due_at: None, carried: false }
     }
 
-    pub fn is_under_review(&self) -> bool {
-        matches!(self.status, RefundStatus::PendingReview | RefundStatus::HandedOff)
-    }
-
-    pub fn show(self) -> Refund {
-        let Self { id, method, amount, status, reason, fault, created_at, .. } = self;
-        Refund { id, method, amount, status, reason, fault, created_at }
+    /// A charge that was voided whole is no longer one.
+    pub fn show(self) -> Option<Payment> {
+        let Self { method, amount, status, reference, url, due_at, carried, .. } = self;
+        let voided = status == PaymentStatus::Due && amount.is_zero();
+        (!voided).then_some(Payment { method, amount, status, reference, url, due_at, carried })
     }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Ledger {
-    pub payments: Vec<Payment>,
+    pub payments: Vec<PaymentRecord>,
     pub refunds: Vec<RefundRecord>,
+    pub returns: Vec<ReturnRecord>,
     pub holds: Vec<Hold>,
 }
 
@@ -66,23 +78,43 @@ impl Ledger {
 
     /// What was collected and is not on its way back. Negative only while an import is checking a file.
     pub fn refundable(&self) -> Result<Money, Overflow> {
-        self.paid(PaymentStatus::Collected)?.minus(Money::sum(self.binding().map(|refund| refund.amount))?)
+        self.paid(PaymentStatus::Collected)?.minus(Money::sum(self.bound().map(|(_, amount)| amount))?)
+    }
+
+    /// What each method has paid, or still has to.
+    pub fn by_method(&self, status: PaymentStatus) -> Result<Vec<Part>, Overflow> {
+        let mut parts: Vec<Part> = Vec::new();
+        for payment in self.payments.iter().filter(|payment| payment.status == status && !payment.amount.is_zero()) {
+            match parts.iter_mut().find(|part| part.method == payment.method) {
+                Some(part) => part.amount = part.amount.plus(payment.amount)?,
+                None => parts.push(Part { method: payment.method.clone(), amount: payment.amount }),
+            }
+        }
+        Ok(parts)
+    }
+
+    /// What each method has paid and not had back. Together that is at least [`Self::refundable`].
+    pub fn standing(&self) -> Result<Vec<Part>, Overflow> {
+        let mut parts = self.by_method(PaymentStatus::Collected)?;
+        for part in &mut parts {
+            let back = self.bound().filter(|(method, _)| **method == part.method).map(|(_, amount)| amount);
+            part.amount = part.amount.minus(Money::sum(back)?)?.max(Money::ZERO);
+        }
+        Ok(parts)
     }
 
     /// Splits `amount`, which is at most [`Self::refundable`], over the methods that paid, none getting more than it gave.
-    pub fn route_back(&self, mut amount: Money) -> Result<Vec<(MethodId, Money)>, Overflow> {
-        let collected = || self.payments.iter().filter(|payment| payment.status == PaymentStatus::Collected);
-        let mut routes: Vec<(MethodId, Money)> = Vec::new();
-        for method in collected().map(|payment| &payment.method) {
-            let gave = Money::sum(collected().filter(|paid| paid.method == *method).map(|paid| paid.amount))?;
-            let got = Money::sum(self.binding().filter(|back| back.method == *method).map(|back| back.amount))?;
-            let part = gave.minus(got)?.min(amount);
-            if part > Money::ZERO && routes.iter().all(|(routed, _)| routed != method) {
-                amount = amount.minus(part)?;
-                routes.push((method.clone(), part));
-            }
-        }
-        Ok(routes)
+    pub fn route_back(&self, amount: Money) -> Result<Vec<Part>, Overflow> {
+        Ok(take(&mut self.standing()?, amount))
+    }
+
+    /// The rows of the one refund request that is under review.
+    pub fn under_review(&self) -> impl Iterator<Item = &RefundRecord> {
+        self.refunds.iter().filter(|refund| refund.is_under_review())
+    }
+
+    pub fn shipping_left(&self, shipping: Money) -> Money {
+        self.binding_holds().fold(shipping, |left, hold| Money(left.0 - hold.shipping.0))
     }
 
     /// What no request holds of each line, in the order of `lines`.
@@ -113,17 +145,32 @@ impl Ledger {
             }
         }
         let is_last = left.iter().all(|left| left.quantity == 0);
-        let shipping_left = self.binding_holds().fold(shipping, |left, hold| Money(left.0 - hold.shipping.0));
-        Ok(Hold { id: HoldId::mint(), shares, shipping: if is_last { shipping_left } else { Money::ZERO } })
+        let shipping = if is_last { self.shipping_left(shipping) } else { Money::ZERO };
+        Ok(Hold { id: HoldId::mint(), shares, shipping, dropped: Vec::new() })
     }
 
-    fn binding(&self) -> impl Iterator<Item = &RefundRecord> {
-        self.refunds.iter().filter(|refund| refund.binds())
+    fn bound(&self) -> impl Iterator<Item = (&MethodId, Money)> {
+        let refunds = self.refunds.iter().filter(|refund| refund.binds()).map(|refund| (&refund.method, refund.amount));
+        refunds.chain(self.returns.iter().flat_map(ReturnRecord::bound).map(|part| (&part.method, part.amount)))
     }
 
     fn binding_holds(&self) -> impl Iterator<Item = &Hold> {
-        self.holds.iter().filter(|hold| self.binding().any(|refund| refund.hold == Some(hold.id)))
+        self.holds.iter().filter(|hold| {
+            !hold.dropped.is_empty()
+                || self.refunds.iter().any(|refund| refund.hold == Some(hold.id) && refund.binds())
+                || self.returns.iter().any(|sent| sent.hold == hold.id && sent.binds())
+        })
     }
+}
+
+/// Takes up to `amount` out of `parts`, from the first on.
+pub fn take(parts: &mut [Part], mut amount: Money) -> Vec<Part> {
+    let take_from = |part: &mut Part| {
+        let taken = part.amount.min(amount);
+        (part.amount, amount) = (Money(part.amount.0 - taken.0), Money(amount.0 - taken.0));
+        (taken > Money::ZERO).then(|| Part { method: part.method.clone(), amount: taken })
+    };
+    parts.iter_mut().filter_map(take_from).collect()
 }
 
 /// Both operations only ever take a part from its whole, so neither can overflow.
@@ -136,7 +183,7 @@ impl Share {
         Self { line: self.line, quantity, discount: Money(self.discount.0 - discount_on_rest.0), tax }
     }
 
-    fn without(self, part: Self) -> Self {
+    pub fn without(self, part: Self) -> Self {
         Self {
             line: self.line,
             quantity: self.quantity - part.quantity,
@@ -148,6 +195,7 @@ impl Share {
 
 #[cfg(test)]
 mod tests {
+    use contract::RefundStatus;
     use rand::{RngExt, SeedableRng, rngs::StdRng};
 
     use super::*;
@@ -160,7 +208,7 @@ mod tests {
                 item: Item { sku, name: String::new(), options: Default::default(), translations: Default::default() },
                 unit_price: Money(rng.random_range(0..400)),
                 whole: Share { line, quantity: rng.random_range(1..6), discount: Money::ZERO, tax: Money::ZERO },
-                reserved: false,
+                reserved: 0,
             }
         };
         let mut lines: Vec<_> = (0..4).map(line).collect();
@@ -182,23 +230,16 @@ mod tests {
                 let values = hold.shares.iter().map(|share| lines[usize::try_from(share.line).unwrap()].value(*share));
                 let values: Vec<_> = values.map(Result::unwrap).collect();
                 assert!(values.iter().all(|value| *value >= Money::ZERO));
-                ledger.refunds.push(RefundRecord {
-                    id: RefundId::mint(),
-                    hold: Some(hold.id),
-                    method: "card".parse().unwrap(),
-                    amount: Money::sum(values).unwrap().plus(hold.shipping).unwrap(),
-                    status: RefundStatus::Approved,
-                    reason: None,
-                    fault: None,
-                    created_at: chrono::Utc::now(),
-                });
+                let amount = Money::sum(values).unwrap().plus(hold.shipping).unwrap();
+                let refund = RefundRecord::new("card".parse().unwrap(), amount, RefundStatus::Approved);
+                ledger.refunds.push(RefundRecord { hold: Some(hold.id), ..refund });
                 ledger.holds.push(hold);
                 if round > 0 && rng.random_bool(0.3) {
                     let rejected = rng.random_range(0..ledger.refunds.len());
                     ledger.refunds[rejected].status = RefundStatus::Rejected;
                 }
             }
-            let paid_back = Money::sum(ledger.binding().map(|refund| refund.amount)).unwrap();
+            let paid_back = Money::sum(ledger.bound().map(|(_, amount)| amount)).unwrap();
             assert_eq!(paid_back, lines::total(&lines, shipping).unwrap());
         }
     }

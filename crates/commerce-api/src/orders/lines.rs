@@ -21,8 +21,8 @@ pub struct OrderLine {
     pub unit_price: Money,
     /// All of the line.
     pub whole: Share,
-    /// Whether its units are counted in the region's reserved stock. Imported and untracked ones are not.
-    pub reserved: bool,
+    /// How many of its units are counted in the region's reserved stock. Imported, untracked and shipped ones are not.
+    pub reserved: u32,
 }
 
 /// Some units of one line, with the discount and tax that fall on them.

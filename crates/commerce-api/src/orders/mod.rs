@@ -1,12 +1,18 @@
 //! Orders: what was bought, where the goods are, and the ledger of the money.
 
+pub mod allowed;
+pub mod cancel;
+pub mod goods;
 pub mod ledger;
 pub mod lines;
+pub mod locked;
+pub mod methods;
 pub mod place;
 pub mod store;
 
 use actix_web::{get, web};
-use contract::{CustomerId, Language, NextStep, Order, OrderNumber, access::Scope};
+use chrono::Utc;
+use contract::{CustomerId, Language, Money, NextStep, Order, OrderNumber, OrderStatus, PaymentStatus, access::Scope};
 use platform::{
     Problem,
     page::{Page, Paging},
@@ -14,14 +20,13 @@ use platform::{
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use self::{
-    ledger::RefundRecord,
+    ledger::PaymentRecord,
     store::{OrderKey, OrderRecord},
 };
 use crate::{
     Service,
     access::Caller,
     customers::{self, CustomerRecord},
-    refunds,
     refusal::Refusal,
 };
 
@@ -34,11 +39,26 @@ pub fn not_found() -> Problem {
     Problem::not_found("order_not_found", detail).next(&[NextStep::ListOrders, NextStep::Handoff])
 }
 
-fn show(order: OrderRecord, language: Option<Language>) -> Result<Order, Problem> {
+pub fn show(mut order: OrderRecord, language: Option<Language>) -> Result<Order, Problem> {
+    let now = Utc::now();
+    let under_way = matches!(order.status, OrderStatus::Pending | OrderStatus::Shipped);
+    for shipment in &mut order.shipments.0 {
+        shipment.overdue = under_way && shipment.expected_at.is_some_and(|expected| expected < now);
+    }
+    let (lines, ledger) = (&order.lines.0, &order.ledger.0);
     Ok(Order {
-        allowed: refunds::allowed(&order).into_iter().collect(),
-        lines: lines::show_all(&order.lines.0, language)?,
-        total: lines::total(&order.lines.0, order.shipping)?,
+        allowed: allowed::list(&order, now)?,
+        lines: lines::show_all(lines, language)?,
+        discount: Money::sum(lines.iter().map(|line| line.whole.discount))?,
+        tax: Money::sum(lines.iter().map(|line| line.whole.tax))?,
+        total: lines::total(lines, order.shipping)?,
+        due: ledger.paid(PaymentStatus::Due)?,
+        refunds: ledger
+            .refunds
+            .iter()
+            .map(|refund| refund.show(&order.customer, &order.number, order.currency))
+            .collect(),
+        returns: ledger.returns.iter().map(|sent| sent.show(&order)).collect(),
         number: order.number,
         customer: order.customer,
         region: order.region,
@@ -50,10 +70,8 @@ fn show(order: OrderRecord, language: Option<Language>) -> Result<Order, Problem
         shipments: order.shipments.0,
         currency: order.currency,
         shipping: order.shipping,
-        payments: order.ledger.0.payments,
-        refunds: order.ledger.0.refunds.into_iter().map(RefundRecord::show).collect(),
-        // No kind of draft sends goods back.
-        returns: Vec::new(),
+        payments: order.ledger.0.payments.into_iter().filter_map(PaymentRecord::show).collect(),
+        replaces: order.replaces,
     })
 }
 

@@ -1,9 +1,6 @@
 //! The `place_order` draft. Confirming reserves the stock and debits a gift card; any other charge is left due.
 
-use contract::{
-    Address, Currency, MethodId, MethodKind, Money, NextStep, OrderNumber, Outcome, Payment, PaymentMethod,
-    PaymentStatus, PlaceOrder, Preview, RegionId, Transfer,
-};
+use contract::{Address, Currency, Money, NextStep, OrderNumber, Outcome, PlaceOrder, Preview, RegionId, Transfer};
 use diesel::{OptionalExtension, sql_types as sql};
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
 use platform::{
@@ -13,38 +10,48 @@ use platform::{
 use serde_json::json;
 
 use super::{
-    ledger::Ledger,
+    ledger::{Ledger, PaymentRecord},
     lines::{self, OrderLine, Share},
-    store::{self, OrderKey},
+    locked::{Actor, LockedOrder},
+    methods,
+    store::OrderKey,
 };
 use crate::{
     allocation,
     catalog::{products::Catalog, stock},
-    customers::{self, CustomerRecord, MANUAL},
-    drafts::kind::{Context, Kind, merge_units},
-    feed,
+    customers::CustomerRecord,
+    drafts::kind::{Context, Kind, blank, merge_units},
+    payments,
     refusal::{Refusal, check_length, invalid_field},
 };
 
 const MAX_ADDRESS_CHARS: usize = 200;
 
+/// An order whose stock is reserved already.
 pub struct NewOrder {
-    region: RegionId,
-    lines: Vec<OrderLine>,
-    address: Address,
+    pub region: RegionId,
+    pub lines: Vec<OrderLine>,
+    pub address: Address,
+    pub currency: Currency,
+    pub shipping: Money,
+    pub policy_version: i32,
+    pub replaces: Option<OrderNumber>,
+    /// What was paid on the order that it replaces.
+    pub carried: Vec<PaymentRecord>,
+    pub charge: Option<Transfer>,
 }
 
 impl Kind for PlaceOrder {
     type Effect = NewOrder;
 
-    async fn lock(&self, conn: &mut AsyncPgConnection, context: &Context) -> Result<(), Problem> {
+    async fn lock(&self, conn: &mut AsyncPgConnection, context: &Context<'_>) -> Result<(), Problem> {
         // The plan refuses a region that is gone.
         let Some(region) = context.shop.regions.find(&self.region) else { return Ok(()) };
         Ok(stock::lock(conn, &region.id, self.lines.iter().map(|units| &units.sku).collect()).await?)
     }
 
-    async fn plan(&self, conn: &mut AsyncPgConnection, context: &Context) -> Result<(Preview, NewOrder), Problem> {
-        let Context { shop, customer, language } = context;
+    async fn plan(&self, conn: &mut AsyncPgConnection, context: &Context<'_>) -> Result<(Preview, NewOrder), Problem> {
+        let Context { shop, customer, language, .. } = context;
         let wanted = merge_units(&self.lines)?;
         let region = shop.regions.resolve(&self.region, *language)?;
         let catalog = Catalog::with_skus(conn, wanted.iter().map(|units| &units.sku).collect()).await?;
@@ -57,7 +64,7 @@ impl Kind for PlaceOrder {
                 item: product.item(variant),
                 unit_price: variant.price,
                 whole,
-                reserved: variant.tracked,
+                reserved: if variant.tracked { units.quantity } else { 0 },
             });
         }
         let goods = lines::total(&lines, Money::ZERO)?;
@@ -65,84 +72,85 @@ impl Kind for PlaceOrder {
         let (shipping, currency) = (region.shipping_for(goods), shop.selling_currency()?);
         let total = lines::total(&lines, shipping)?;
         let address = choose_address(self.address.as_ref(), customer)?;
-        let method = choose_method(self.method.as_ref(), customer, total, currency)?;
+        let charge = methods::to_charge(context, self.method.as_ref(), None, total, currency)?;
+        let charge = Some(charge).filter(|_| !total.is_zero());
         let preview = Preview {
-            order: None,
             region: Some(region.show(*language)),
             lines: lines::show_all(&lines, *language)?,
             address: Some(address.clone()),
-            reason: None,
-            currency,
             shipping,
             total,
-            charges: if total.is_zero() { Vec::new() } else { vec![customer.transfer(method, total)] },
-            refunds: Vec::new(),
+            charges: charge.iter().cloned().collect(),
+            ..blank(currency)
         };
-        Ok((preview, NewOrder { region: region.id.clone(), lines, address }))
+        let (region, policy_version, carried) = (region.id.clone(), shop.policy_version, Vec::new());
+        let order =
+            NewOrder { region, lines, address, currency, shipping, policy_version, replaces: None, carried, charge };
+        Ok((preview, order))
     }
 
     async fn apply(
         &self,
         conn: &mut AsyncPgConnection,
-        context: &Context,
-        preview: &Preview,
+        context: &Context<'_>,
+        _: &Preview,
         order: NewOrder,
     ) -> Result<Outcome, Problem> {
-        let customer = &context.customer.id;
-        stock::reserve(conn, &order.region, &order.lines).await?;
-        let number = insert(conn, context, preview, &order).await?;
-        let mut ledger = Ledger::default();
-        for charge in &preview.charges {
-            ledger.payments.push(take_payment(conn, &context.customer, charge).await?);
-        }
-        store::append(conn, &[(&OrderKey::of(&number), &ledger)]).await?;
-        let due = ledger.paid(PaymentStatus::Due)?;
-        let data = json!({"order": number, "total": preview.total, "due": due, "currency": preview.currency});
-        feed::record(conn, "order.placed", Some(customer), data).await?;
-        Ok(Outcome { order: Some(number), refunds: Vec::new(), due })
+        stock::move_reserved(conn, &order.region, &order.lines, &[]).await?;
+        place(conn, context.actor, context.customer.clone(), order).await?.outcome()
     }
+}
+
+/// Makes the order for a locked customer, and charges for it.
+pub async fn place<'a>(
+    conn: &mut AsyncPgConnection,
+    actor: Actor<'a>,
+    customer: CustomerRecord,
+    new: NewOrder,
+) -> Result<LockedOrder<'a>, Problem> {
+    let number = insert(conn, &customer, &new).await?;
+    let mut locked = LockedOrder::read(conn, actor, customer, &OrderKey::of(&number)).await?;
+    if !new.carried.is_empty() {
+        locked.append(conn, Ledger { payments: new.carried, ..Ledger::default() }).await?;
+    }
+    if let Some(charge) = &new.charge {
+        payments::charge(conn, &mut locked, charge).await?;
+    }
+    let (total, due) = (lines::total(&new.lines, new.shipping)?, locked.outcome()?.due);
+    let mut data = json!({"amount": total, "due": due});
+    if let (Some(replaces), Some(data)) = (new.replaces, data.as_object_mut()) {
+        data.insert("replaces".to_owned(), json!(replaces));
+    }
+    locked.announce(conn, "order.placed", data).await?;
+    Ok(locked)
 }
 
 async fn insert(
     conn: &mut AsyncPgConnection,
-    context: &Context,
-    preview: &Preview,
+    customer: &CustomerRecord,
     order: &NewOrder,
 ) -> diesel::QueryResult<OrderNumber> {
     // Takes the next number again if an imported order has this one.
     loop {
         let inserted = statement::<sql::Text>(
             "INSERT INTO orders (key, number, customer, region, status, external, placed_at, address, shipments, lines,
-                                 currency, shipping, policy_version)
-             SELECT number, number, $1, $2, 'pending', false, now(), $3, '[]', $4, $5, $6, $7
+                                 currency, shipping, policy_version, replaces, changed_here)
+             SELECT number, number, $1, $2, 'pending', false, now(), $3, '[]', $4, $5, $6, $7, $8, true
              FROM (SELECT 'CH' || nextval('order_numbers') AS number) next
              ON CONFLICT (key) DO NOTHING RETURNING number",
         )
-        .bind::<sql::Text, _>(&context.customer.id)
+        .bind::<sql::Text, _>(&customer.id)
         .bind::<sql::Text, _>(&order.region)
         .bind::<sql::Json, _>(Json(&order.address))
         .bind::<sql::Json, _>(Json(&order.lines))
-        .bind::<sql::Text, _>(preview.currency)
-        .bind::<sql::BigInt, _>(preview.shipping)
-        .bind::<sql::Integer, _>(context.shop.policy_version);
+        .bind::<sql::Text, _>(order.currency)
+        .bind::<sql::BigInt, _>(order.shipping)
+        .bind::<sql::Integer, _>(order.policy_version)
+        .bind::<sql::Nullable<sql::Text>, _>(&order.replaces);
         if let Some(number) = inserted.get_result(conn).await.optional()? {
             return Ok(number);
         }
     }
-}
-
-async fn take_payment(
-    conn: &mut AsyncPgConnection,
-    customer: &CustomerRecord,
-    charge: &Transfer,
-) -> diesel::QueryResult<Payment> {
-    let status = if charge.kind == MethodKind::GiftCard {
-        customers::debit_gift_card(conn, &customer.id, charge).await?;
-        PaymentStatus::Collected
-    } else {
-        PaymentStatus::Due
-    };
-    Ok(Payment { method: charge.method.clone(), amount: charge.amount, status, reference: None })
 }
 
 fn choose_address(given: Option<&Address>, customer: &CustomerRecord) -> Result<Address, Problem> {
@@ -153,6 +161,10 @@ fn choose_address(given: Option<&Address>, customer: &CustomerRecord) -> Result<
             Problem::invalid("address_required", detail).next(&[NextStep::GiveAddress])
         });
     };
+    check_address(address)
+}
+
+pub fn check_address(address: &Address) -> Result<Address, Problem> {
     if address.line1.trim().is_empty() {
         return Err(invalid_field("address.line1", "is empty; give the street address").next(&[NextStep::GiveAddress]));
     }
@@ -162,31 +174,4 @@ fn choose_address(given: Option<&Address>, customer: &CustomerRecord) -> Result<
         check_length("address", part, MAX_ADDRESS_CHARS)?;
     }
     Ok(address.clone())
-}
-
-fn choose_method(
-    given: Option<&MethodId>,
-    customer: &CustomerRecord,
-    total: Money,
-    currency: Currency,
-) -> Result<MethodId, Problem> {
-    let can_pay = |method: &&PaymentMethod| method.balance.is_none_or(|balance| balance >= total);
-    let Some(given) = given else {
-        let first = customer.methods().find(can_pay).map(|method| method.id.clone());
-        return first.map_or_else(|| MANUAL.parse().map_err(Problem::internal), Ok);
-    };
-    let refusal = match customer.methods().find(|method| method.id == *given) {
-        Some(PaymentMethod { balance: Some(balance), .. }) if *balance < total => {
-            let (held, needed) = (currency.format(*balance), currency.format(total));
-            let detail = format!("The gift card holds {held} and the order costs {needed}. Pay another way.");
-            let refusal = Problem::conflict("insufficient_balance", detail);
-            refusal.with("balance", balance).with("total", total).with("currency", currency)
-        }
-        None if given.as_ref() != MANUAL => {
-            Problem::invalid("unknown_method", "The customer has no such method. Choose one of `methods`, or `manual`.")
-        }
-        _ => return Ok(given.clone()),
-    };
-    let usable: Vec<_> = customer.methods().filter(can_pay).collect();
-    Err(refusal.with("method", given).with("methods", usable).next(&[NextStep::ChooseMethod]))
 }

@@ -1,21 +1,33 @@
 //! The rules that the server enforces. What customers are told is rendered from the same data, so the two agree.
 
 use chrono::{DateTime, Days, Utc};
-use contract::{Currency, Language, PolicyText};
+use contract::{Currency, Fault, Language, Payer, PolicyText, ReturnInstructions};
 use serde::{Deserialize, Serialize};
 
 use super::{ShopRecord, regions::RegionRecord};
 use crate::translations::{Translations, Wording};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
     pub refund_window_days: u32,
     pub draft_lifetime_minutes: u32,
+    pub return_address: Option<String>,
+    pub return_postage: Payer,
+    pub return_within_days: u32,
 }
 
 impl Rules {
     pub fn refund_deadline(&self, delivered_at: DateTime<Utc>) -> Option<DateTime<Utc>> {
         delivered_at.checked_add_days(Days::new(self.refund_window_days.into()))
+    }
+
+    /// The shop always pays to have faulty goods back.
+    pub fn instructions(&self, fault: Option<Fault>) -> ReturnInstructions {
+        ReturnInstructions {
+            send_to: self.return_address.clone(),
+            postage_paid_by: fault.map_or(self.return_postage, |_| Payer::Shop),
+            within_days: self.return_within_days,
+        }
     }
 }
 
@@ -33,10 +45,10 @@ pub fn texts(shop: &ShopRecord, language: Option<Language>) -> Vec<PolicyText> {
         PolicyText { title: wording.name(&own.title), text: wording.description(&own.text) }
     });
     let ours = language.unwrap_or(Language::En);
-    [refunds(shop.rules, ours)].into_iter().chain(charges(shop, ours)).chain(own).collect()
+    [refunds(&shop.rules, ours)].into_iter().chain(charges(shop, ours)).chain(own).collect()
 }
 
-fn refunds(rules: Rules, language: Language) -> PolicyText {
+fn refunds(rules: &Rules, language: Language) -> PolicyText {
     let days = rules.refund_window_days;
     let window = match (language, days) {
         (Language::Zh, 0) => "签收前可申请退款。".to_owned(),

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use crate::shop::{Shop, draft_path, purchase, refund};
 
-const SCOPES: [Scope; 5] = [Scope::Read, Scope::Draft, Scope::Confirm, Scope::Tickets, Scope::Feed];
+const SCOPES: [Scope; 6] = [Scope::Read, Scope::Draft, Scope::Confirm, Scope::Tickets, Scope::Feed, Scope::Manage];
 
 struct Route {
     method: Method,

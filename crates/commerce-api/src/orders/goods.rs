@@ -1,0 +1,56 @@
+//! Where an order's units are: in a parcel, waiting for one, or refunded before they left.
+
+use contract::{OrderStatus, Sku, Units};
+
+use super::store::OrderRecord;
+
+pub fn count<'a>(units: impl IntoIterator<Item = &'a Units>, sku: &Sku) -> u32 {
+    units.into_iter().filter(|units| units.sku == *sku).fold(0, |sum, units| sum.saturating_add(units.quantity))
+}
+
+/// Each SKU once, in the order of its first mention, and none with no units.
+pub fn tally<'a>(units: impl IntoIterator<Item = (&'a Sku, u32)>) -> Vec<Units> {
+    let mut tallied: Vec<Units> = Vec::new();
+    for (sku, quantity) in units.into_iter().filter(|(_, quantity)| *quantity > 0) {
+        match tallied.iter_mut().find(|earlier| earlier.sku == *sku) {
+            Some(earlier) => earlier.quantity = earlier.quantity.saturating_add(quantity),
+            None => tallied.push(Units { sku: sku.clone(), quantity }),
+        }
+    }
+    tallied
+}
+
+impl OrderRecord {
+    /// A shipment that names no goods is only a label, which shops print before anything leaves.
+    pub fn is_half_shipped(&self) -> bool {
+        self.status == OrderStatus::Pending && self.shipments.0.iter().any(|shipment| !shipment.lines.is_empty())
+    }
+
+    /// What is still to ship. Nothing else may be put in a parcel.
+    pub fn unshipped(&self) -> Vec<Units> {
+        let ordered = self.lines.0.iter().filter(|_| self.status == OrderStatus::Pending);
+        let mut waiting = tally(ordered.map(|line| (&line.item.sku, line.whole.quantity)));
+        let shipped = self.shipments.0.iter().flat_map(|shipment| &shipment.lines);
+        let gone = shipped.chain(self.ledger.0.holds.iter().flat_map(|hold| &hold.dropped));
+        for units in &mut waiting {
+            units.quantity = units.quantity.saturating_sub(count(gone.clone(), &units.sku));
+        }
+        waiting.retain(|units| units.quantity > 0);
+        waiting
+    }
+
+    /// Takes up to `units` off the lines' reservations, and says how many there were to take. The caller saves the
+    /// order and moves the stock.
+    pub fn unreserve(&mut self, units: &[Units]) -> Vec<Units> {
+        let take = |units: &Units| {
+            let mut quantity = 0;
+            for line in self.lines.0.iter_mut().filter(|line| line.item.sku == units.sku) {
+                let taken = line.reserved.min(units.quantity - quantity);
+                line.reserved -= taken;
+                quantity += taken;
+            }
+            Units { sku: units.sku.clone(), quantity }
+        };
+        units.iter().map(take).filter(|units| units.quantity > 0).collect()
+    }
+}

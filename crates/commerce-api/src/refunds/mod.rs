@@ -1,0 +1,68 @@
+//! Refunds: all money that goes back, with a row for each method. Rows change only under their order's lock, by
+//! [`transition`], and each change is an event in the feed.
+
+mod change;
+mod request;
+mod transition;
+
+use chrono::{DateTime, Utc};
+use contract::{Currency, CustomerId, Fault, MethodId, Money, NextStep, OrderNumber, Refund, RefundId, RefundStatus};
+use platform::Problem;
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    change::{apply, owe},
+    transition::{RefundEvent, Step, transition},
+};
+use crate::{
+    orders::ledger::{HoldId, Ledger},
+    refusal::Refusal,
+};
+
+pub fn not_found() -> Problem {
+    let detail = "There is no such refund. Check the id against the order's refunds.";
+    Problem::not_found("refund_not_found", detail).next(&[NextStep::ListOrders])
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RefundRecord {
+    pub id: RefundId,
+    pub hold: Option<HoldId>,
+    pub method: MethodId,
+    pub amount: Money,
+    pub status: RefundStatus,
+    /// How often it has been tried again after failing. With the id, it names one attempt to pay it.
+    pub retries: i32,
+    pub reason: Option<String>,
+    pub fault: Option<Fault>,
+    pub note: Option<String>,
+    pub created_at: DateTime<Utc>,
+}
+
+impl RefundRecord {
+    pub fn new(method: MethodId, amount: Money, status: RefundStatus) -> Self {
+        let (id, created_at) = (RefundId::mint(), Utc::now());
+        Self { id, hold: None, method, amount, status, retries: 0, reason: None, fault: None, note: None, created_at }
+    }
+
+    /// A failed refund binds too, so that trying it again can never pay back more than was collected.
+    pub fn binds(&self) -> bool {
+        !matches!(self.status, RefundStatus::Rejected | RefundStatus::Cancelled)
+    }
+
+    pub fn is_under_review(&self) -> bool {
+        matches!(self.status, RefundStatus::PendingReview | RefundStatus::HandedOff)
+    }
+
+    pub fn show(&self, customer: &CustomerId, order: &OrderNumber, currency: Currency) -> Refund {
+        let Self { id, method, amount, status, reason, fault, note, created_at, .. } = self.clone();
+        let (customer, order) = (customer.clone(), order.clone());
+        Refund { id, customer, order, method, amount, currency, status, reason, fault, note, created_at }
+    }
+}
+
+impl Ledger {
+    pub fn refund(&self, id: RefundId) -> Result<&RefundRecord, Problem> {
+        self.refunds.iter().find(|refund| refund.id == id).ok_or_else(not_found)
+    }
+}
