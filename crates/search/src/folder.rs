@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::{Result, schema::ANALYZER, text::Analyzer};
 
 /// Raised whenever the same documents would be indexed differently; caches of another format are discarded.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 pub(crate) enum Folder {
     Cache { path: PathBuf, _lock: File },

@@ -6,17 +6,14 @@
 //!
 //! Scores depend only on the live documents, so replicas agree whatever batches built them.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BinaryHeap};
 
-use tantivy::{
-    DocId, Searcher, SegmentReader, Term,
-    schema::{Field, IndexRecordOption},
-};
+use tantivy::{DocId, Searcher, SegmentReader, Term, schema::IndexRecordOption};
 
 use crate::{
     Result,
     query::{Kind, Parts, Query, QueryTerm},
-    schema::{Fields, ID},
+    schema::{Fields, ID, fingerprint},
 };
 
 /// Hits that score less than this share of the best are dropped.
@@ -71,8 +68,8 @@ struct Tally {
 
 impl Tally {
     fn is_hit(&self, query: &Query) -> bool {
-        let enough = ENOUGH_PARTS.min(query.content.count_ones() / 2 + 1);
-        self.exact > 0 || self.named || self.covered.count_ones() >= enough
+        let enough = || ENOUGH_PARTS.min(query.content.count_ones() / 2 + 1);
+        self.exact > 0 || self.named || (self.covered != 0 && self.covered.count_ones() >= enough())
     }
 
     /// It has all that was asked for, so it stays however far ahead the best hit is.
@@ -93,26 +90,70 @@ impl Tally {
 /// Greater is better. The bits of scores, which are never negative, order as the scores do.
 type Rank = (u16, u64);
 
+/// The lowest of the best `count` ranks so far.
+struct Floor {
+    count: usize,
+    best: BinaryHeap<Reverse<Rank>>,
+}
+
+impl Floor {
+    fn under(count: usize) -> Self {
+        Self { count, best: BinaryHeap::new() }
+    }
+
+    /// A tie reaches it, since ids settle those later.
+    fn is_reached_by(&self, rank: Rank) -> bool {
+        self.best.len() < self.count || self.best.peek().is_some_and(|lowest| rank >= lowest.0)
+    }
+
+    fn admits(&mut self, rank: Rank) -> bool {
+        let is_reached = self.is_reached_by(rank);
+        if self.best.len() < self.count {
+            self.best.push(Reverse(rank));
+        } else if let Some(mut lowest) = self.best.peek_mut().filter(|lowest| rank > lowest.0) {
+            *lowest = Reverse(rank);
+        }
+        is_reached
+    }
+}
+
 pub(crate) fn best(searcher: &Searcher, fields: &Fields, query: &Query, count: usize) -> Result<Vec<String>> {
     if query.folded.is_empty() || count == 0 {
         return Ok(Vec::new());
     }
     let probes = plan(searcher, fields, query)?;
     let keys = query.possible_keys();
-    let mut candidates = Vec::new();
+    let (mut candidates, mut tallies) = (Vec::new(), Vec::new());
+    // What falls below `count` hits that are at least as sure to be kept cannot be on the page. A common word has tens
+    // of thousands of hits, and this drops nearly all of them on sight.
+    let (mut of_all, mut of_certain) = (Floor::under(count), Floor::under(count));
+    let mut top_total = 0.0_f64;
     for segment in searcher.segment_readers() {
-        let mut tallies = vec![Tally::default(); index(segment.max_doc())];
+        tallies.clear();
+        tallies.resize(index(segment.max_doc()), Tally::default());
         tally_terms(segment, &probes, &mut tallies)?;
         tally_exact(segment, fields, query, &keys, &mut tallies)?;
-        let found = (0..).zip(tallies).filter(|(doc, tally)| tally.is_hit(query) && !segment.is_deleted(*doc));
-        candidates.push((segment, found.collect::<Vec<_>>()));
+        let mut found = Vec::new();
+        for (doc, tally) in (0..).zip(&tallies) {
+            if tally.is_hit(query) && !segment.is_deleted(doc) {
+                top_total = top_total.max(tally.total());
+                if of_all.admits(tally.rank()) | (tally.is_certain(query) && of_certain.admits(tally.rank())) {
+                    found.push((doc, *tally));
+                }
+            }
+        }
+        candidates.push((segment, found));
     }
-    let scores = candidates.iter().flat_map(|(_, found)| found).map(|(_, tally)| tally.total());
-    let least = scores.fold(0.0, f64::max) * CUT_OFF;
+    let mut of_kept = Floor::under(count);
+    for (_, found) in &mut candidates {
+        found.retain(|(_, tally)| {
+            (tally.total() >= top_total * CUT_OFF || tally.is_certain(query)) && of_kept.admits(tally.rank())
+        });
+    }
     let mut hits = Vec::new();
     for (segment, found) in candidates {
-        let kept = found.into_iter().filter(|(_, tally)| tally.total() >= least || tally.is_certain(query));
-        hits.extend(leaders(segment, kept.map(|(doc, tally)| (tally.rank(), doc)), count)?);
+        let ranked = found.into_iter().map(|(doc, tally)| (tally.rank(), doc));
+        hits.extend(leaders(segment, ranked.filter(|(rank, _)| of_kept.is_reached_by(*rank)), count)?);
     }
     hits.sort_unstable();
     Ok(hits.into_iter().take(count).map(|(_, id)| id).collect())
@@ -196,19 +237,19 @@ fn tally_exact(
     keys: &[&str],
     tallies: &mut [Tally],
 ) -> Result<()> {
-    let mut mark = |field: Field, text: &str, exact: u16| {
-        each_posting(segment, &Term::from_field_text(field, text), |doc, _| {
+    let mut mark = |term: Term, exact: u16| {
+        each_posting(segment, &term, |doc, _| {
             if let Some(tally) = tallies.get_mut(index(doc)) {
                 tally.exact = tally.exact.max(exact);
             }
         })
     };
-    mark(fields.whole_title, &query.folded, 1)?;
+    mark(Term::from_field_u64(fields.whole_title, fingerprint(&query.folded)), 1)?;
     let known = segment.inverted_index(fields.keys)?;
     for key in keys {
         // Nearly all of these miss, and asking the dictionary allocates nothing.
         if known.terms().term_ord(key)?.is_some() {
-            mark(fields.keys, key, u16::try_from(key.len() + 1).unwrap_or(u16::MAX))?;
+            mark(Term::from_field_text(fields.keys, key), u16::try_from(key.len() + 1).unwrap_or(u16::MAX))?;
         }
     }
     Ok(())
@@ -240,12 +281,12 @@ fn leaders(
         found.select_nth_unstable(count);
         found.truncate(count);
     }
-    let named = found.into_iter().map(|(rank, ordinal)| {
-        let mut id = String::new();
-        ids.ord_to_str(ordinal, &mut id)?;
-        Ok((rank, id))
-    });
-    named.collect()
+    // In this order, each block of the dictionary is unpacked once.
+    found.sort_unstable_by_key(|(_, ordinal)| *ordinal);
+    let (ranks, ordinals): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    let mut named = Vec::new();
+    ids.dictionary().sorted_ords_to_term_cb(&ordinals, |id| named.push(String::from_utf8_lossy(id).into_owned()))?;
+    Ok(ranks.into_iter().zip(named).collect())
 }
 
 fn index(doc: DocId) -> usize {

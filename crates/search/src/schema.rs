@@ -1,10 +1,11 @@
 //! How a document is laid out in tantivy. Nothing is stored but its id.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, hash::Hasher};
 
+use fnv::FnvHasher;
 use tantivy::{
     TantivyDocument,
-    schema::{FAST, Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions},
+    schema::{FAST, Field, INDEXED, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions},
 };
 
 use crate::{Document, query::capped};
@@ -16,7 +17,7 @@ pub(crate) struct Fields {
     pub schema: Schema,
     pub id: Field,
     pub keys: Field,
-    /// The title as one term, so that even a title made of filler ("The One") is found by typing it.
+    /// The title's [`fingerprint`], so that even a title made of filler ("The One") is found by typing it.
     pub whole_title: Field,
     pub title: Field,
     pub keywords: Field,
@@ -31,7 +32,7 @@ impl Fields {
         Self {
             id: schema.add_text_field(ID, STRING | FAST),
             keys: schema.add_text_field("keys", STRING),
-            whole_title: schema.add_text_field("whole_title", STRING),
+            whole_title: schema.add_u64_field("whole_title", INDEXED),
             title: schema.add_text_field("title", text.clone()),
             keywords: schema.add_text_field("keywords", text.clone()),
             body: schema.add_text_field("body", text),
@@ -46,7 +47,7 @@ impl Fields {
             laid_out.add_text(self.keys, capped(key));
         }
         for title in document.title.lines().chain([document.title.as_str()]) {
-            laid_out.add_text(self.whole_title, capped(title));
+            laid_out.add_u64(self.whole_title, fingerprint(&capped(title)));
         }
         laid_out.add_text(self.title, &document.title);
         // Ten variants that are black make a product no blacker than one does.
@@ -56,4 +57,11 @@ impl Fields {
         laid_out.add_text(self.body, &document.body);
         laid_out
     }
+}
+
+/// Stands for a folded title. Long terms that no two documents share are the dearest part of a dictionary to build.
+pub(crate) fn fingerprint(title: &str) -> u64 {
+    let mut hasher = FnvHasher::default();
+    hasher.write(title.as_bytes());
+    hasher.finish()
 }

@@ -63,3 +63,19 @@ fn an_index_kept_up_by_batches_answers_like_a_new_one() {
         assert_eq!(find(&updated, &query), find(&new, &query), "{query:?}");
     }
 }
+
+#[test]
+fn a_short_page_is_a_slice_of_all_the_hits() {
+    let mut rng = StdRng::seed_from_u64(4);
+    let index = Index::temporary().unwrap();
+    for version in 1..=3 {
+        let any =
+            |n| document(&format!("{n}-{version}"), &any_text(&mut rng), &any_text(&mut rng), &any_text(&mut rng));
+        index.apply(version, (0..100).map(any).map(Change::Upsert)).unwrap();
+    }
+    for _ in 0..200 {
+        let (query, limit, offset) = (any_text(&mut rng), rng.random_range(1..20), rng.random_range(0..5));
+        let expected: Vec<_> = index.search(&query, 300, 0).unwrap().into_iter().skip(offset).take(limit).collect();
+        assert_eq!(index.search(&query, limit, offset).unwrap(), expected, "{query:?}");
+    }
+}
