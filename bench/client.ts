@@ -1,14 +1,14 @@
 // Timed calls over kept-alive connections. It uses `node:http`, whose own cost is a fraction of `fetch`'s.
 
-import { Agent, type IncomingMessage, request } from "node:http";
-import { text } from "node:stream/consumers";
+import { Agent, request } from "node:http";
 
 const TIMEOUT_MS = 120_000;
 
 /** `holds` says whether the answer is the right one, so that a quick wrong answer is never a result. */
 export type Call = { path: string; body?: object; holds: (answer: Answer) => boolean };
-export type Answer = { id?: string; number?: string; status?: string; items?: unknown[] };
-export type Timed = { ms: number; answer: Answer };
+export type Answer = { id?: string; number?: string; status?: string; items?: { id?: string }[] };
+/** `id` is the answer's, or its first item's. The rest is let go, so that collecting it pauses no later call. */
+export type Timed = { ms: number; id?: string };
 
 export class Client {
   readonly #agent = new Agent({ keepAlive: true });
@@ -23,15 +23,18 @@ export class Client {
     const headers = { authorization: `Bearer ${this.token}`, "content-type": "application/json" };
     const options = { agent: this.#agent, method: body ? "POST" : "GET", headers, timeout: TIMEOUT_MS };
     const started = performance.now();
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const sent = request(this.url + path, options, resolve).on("error", reject);
+    const chunks: Buffer[] = [];
+    const ended = await new Promise<number>((resolve, reject) => {
+      const sent = request(this.url + path, options, (response) => {
+        response.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
+        response.on("end", () => resolve(performance.now()));
+      }).on("error", reject);
       sent.on("timeout", () => sent.destroy(new Error(`${path} timed out`))).end(body && JSON.stringify(body));
     });
-    const received = await text(response);
-    const ms = performance.now() - started;
+    const received = Buffer.concat(chunks).toString();
     const answer: Answer = JSON.parse(received);
-    if (!holds(answer)) throw new Error(`${decodeURI(path)} answered ${response.statusCode}: ${received}`);
-    return { ms, answer };
+    if (!holds(answer)) throw new Error(`${decodeURI(path)} answered ${received}`);
+    return { ms: ended - started, id: answer.id ?? answer.items?.[0]?.id };
   }
 
   /** Keeps `atOnce` calls in flight. The results are in the order of `calls`. */

@@ -1,13 +1,15 @@
 // Fills a scratch shop, then times the Commerce API over HTTP on inputs drawn at random.
 
 import { cpus } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { type Call, Client, type Timed } from "./client.js";
 import { Program } from "./program.js";
 import { nth, Random } from "./random.js";
-import { type List, Shop } from "./shop.js";
+import { type List, product, Shop } from "./shop.js";
 
 const GOAL_MS = 20;
+const INDEXING_MS = 600_000;
 const AT_ONCE = [1, 8];
 const USAGE = `usage: scripts/bench [--products N] [--orders N] [--requests N] [--program FILE]
 
@@ -45,6 +47,20 @@ async function fill(program: Program, shop: Shop, list: List): Promise<void> {
 
 function search(query: string): Call {
   return { path: `/v1/products?limit=10&q=${encodeURIComponent(query)}`, holds: ({ items }) => Boolean(items?.length) };
+}
+
+/** Searches at the worst moment, when nothing has been indexed yet, and then until the last product is found. */
+async function awaitIndex(client: Client, shop: Shop): Promise<void> {
+  const { id, variants } = product(shop.products - 1);
+  const call: Call = { ...search(nth(variants, 0).sku), holds: ({ items }) => items !== undefined };
+  const started = performance.now();
+  const first = await client.time(call);
+  for (let found = first; found.id !== id; found = await client.time(call)) {
+    if (performance.now() - started > INDEXING_MS) throw new Error("the last product is still not found");
+    await sleep(100);
+  }
+  const seconds = ((performance.now() - started) / 1000).toFixed(1);
+  console.log(`First search after it: ${first.ms.toFixed(0)} ms; every product is found after ${seconds} s`);
 }
 
 /** Prints each figure, and says whether all met the goal. */
@@ -88,8 +104,8 @@ async function measure(client: Client, shop: Shop, requests: number): Promise<bo
       const drafts = draw<{ customer: string; request: object }>(make).map(({ customer, request }): Call => {
         return { path: `/v1/customers/${customer}/drafts`, body: request, holds: ({ status }) => status === "pending" };
       });
-      const confirms = (await report(`draft a ${kind}`, drafts)).map(({ answer }, index): Call => {
-        const path = `${nth(drafts, index).path}/${answer.id}/confirm`;
+      const confirms = (await report(`draft a ${kind}`, drafts)).map(({ id }, index): Call => {
+        const path = `${nth(drafts, index).path}/${id}/confirm`;
         return { path, body: {}, holds: ({ status }) => status === "confirmed" };
       });
       await report(`confirm a ${kind}`, confirms);
@@ -114,9 +130,7 @@ async function main(path: string): Promise<boolean> {
     const { url, token } = await program.up();
     const client = new Client(url, token);
     await fill(program, shop, "products");
-    // The worst moment for it: nothing has been indexed yet.
-    const first = await client.time(search(shop.query(new Random(0, 1))));
-    console.log(`First search, straight after that import: ${first.ms.toFixed(0)} ms`);
+    await awaitIndex(client, shop);
     await fill(program, shop, "customers");
     await fill(program, shop, "orders");
     return await measure(client, shop, requests);

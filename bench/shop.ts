@@ -116,7 +116,7 @@ function variants(index: number) {
   });
 }
 
-function product(index: number) {
+export function product(index: number) {
   const { maker, quality, thing, model, claims } = naming(index);
   const all = variants(index);
   return {
