@@ -1,4 +1,7 @@
 //! Reads products with their variants, prices and stock, always from PostgreSQL.
+//!
+//! `ANY((SELECT $1)::text[])` hides a list's length from the planner. Otherwise it plans a short list afresh on every
+//! call, which takes longer than the query.
 
 use std::collections::BTreeMap;
 
@@ -77,7 +80,7 @@ pub async fn list(conn: &mut AsyncPgConnection, after: i64, rows: i64) -> QueryR
 
 /// In the order of `ids`, each with the variants that are on sale.
 pub async fn with_ids(conn: &mut AsyncPgConnection, ids: &[String]) -> QueryResult<Vec<ProductRecord>> {
-    let found = select_products!("FROM products WHERE id = ANY($1) ORDER BY array_position($1, id)");
+    let found = select_products!("FROM products WHERE id = ANY((SELECT $1)::text[]) ORDER BY array_position($1, id)");
     found.bind::<sql::Array<sql::Text>, _>(ids).load(conn).await.map(records)
 }
 
@@ -102,7 +105,8 @@ pub struct Catalog(Vec<ProductRecord>);
 
 impl Catalog {
     pub async fn with_skus(conn: &mut AsyncPgConnection, skus: Vec<&Sku>) -> QueryResult<Self> {
-        let found = select_products!("", "FROM variants JOIN products ON id = product WHERE sku = ANY($1)");
+        let found =
+            select_products!("", "FROM variants JOIN products ON id = product WHERE sku = ANY((SELECT $1)::text[])");
         found.bind::<sql::Array<sql::Text>, _>(skus).load(conn).await.map(records).map(Self)
     }
 

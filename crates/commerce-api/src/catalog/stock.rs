@@ -17,7 +17,9 @@ use crate::{
 };
 
 pub async fn lock(conn: &mut AsyncPgConnection, region: &RegionId, skus: Vec<&Sku>) -> QueryResult<()> {
-    let lock = statement::<()>("SELECT FROM stock WHERE region = $1 AND sku = ANY($2) ORDER BY sku FOR NO KEY UPDATE");
+    let lock = statement::<()>(
+        "SELECT FROM stock WHERE region = $1 AND sku = ANY((SELECT $2)::text[]) ORDER BY sku FOR NO KEY UPDATE",
+    );
     lock.bind::<sql::Text, _>(region).bind::<sql::Array<sql::Text>, _>(skus).execute(conn).await.map(drop)
 }
 
@@ -71,7 +73,9 @@ pub async fn move_reserved(
         return Ok(());
     }
     let moved = statement::<()>(
-        "WITH locked AS (SELECT sku FROM stock WHERE region = $1 AND sku = ANY($2) ORDER BY sku FOR NO KEY UPDATE)
+        "WITH locked AS (
+             SELECT sku FROM stock WHERE region = $1 AND sku = ANY((SELECT $2)::text[]) ORDER BY sku FOR NO KEY UPDATE
+         )
          UPDATE stock SET reserved = reserved + $3[array_position($2, sku)]
          WHERE region = $1 AND sku = ANY(ARRAY(SELECT sku FROM locked)) AND available >= $3[array_position($2, sku)]",
     )
