@@ -1,8 +1,8 @@
 //! The feed of every change.
 //!
 //! An event is written in the transaction of its change, with no position: a serial number would let a reader pass an
-//! event that commits late. Readers run the sequencer (`sequence_events` in the schema) before they read, so nothing
-//! runs in the background while nobody is listening.
+//! event that commits late. Readers fire due alerts and run the sequencer (both in the schema) before they read, so
+//! nothing runs in the background while nobody is listening.
 
 use std::time::Duration;
 
@@ -84,8 +84,13 @@ async fn read(
 ) -> Result<Page<Event>, Problem> {
     let after: i64 = paging.cursor()?.unwrap_or(0);
     loop {
-        let sequencer = statement::<sql::Bool>("SELECT sequence_events($1)").bind::<sql::Integer, _>(SEQUENCER_BATCH);
-        let sequenced_any: bool = sequencer.get_result(conn).await?;
+        // No more alerts fire than this reader takes, so that a great many at once hold up no other news.
+        let (fired_any, sequenced_any): (bool, bool) =
+            statement::<(sql::Bool, sql::Bool)>("SELECT fire_alerts($1), sequence_events($2)")
+                .bind::<sql::Integer, _>(i32::from(paging.limit()))
+                .bind::<sql::Integer, _>(SEQUENCER_BATCH)
+                .get_result(conn)
+                .await?;
         let events: Vec<Json<Event>> = statement::<sql::Json>(
             "SELECT to_json(found) FROM (
                  SELECT id, position, kind AS type, at, customer, data FROM events
@@ -98,7 +103,7 @@ async fn read(
         .load(conn)
         .await?;
         // A backlog can be longer than one batch, with none of this customer's events in the first.
-        if !events.is_empty() || !sequenced_any {
+        if !events.is_empty() || !(fired_any || sequenced_any) {
             return Ok(paging.page(events, |Json(event)| event.position).map(|Json(event)| event));
         }
     }

@@ -3,6 +3,7 @@
 //! Every writer locks rows in one order, so none deadlock: draft, customer, order, then stock by SKU and region.
 
 mod access;
+mod alerts;
 mod allocation;
 mod catalog;
 mod customers;
@@ -15,6 +16,7 @@ mod payments;
 mod refunds;
 mod refusal;
 mod returns;
+mod shipping;
 mod shop;
 mod tickets;
 mod translations;
@@ -67,7 +69,7 @@ impl Running {
     pub async fn stop(self) {
         self.service.feed.dismiss();
         tokio::join!(self.server.stop(), self.working.stop());
-        self.service.index.close();
+        self.service.index.close().await;
     }
 }
 
@@ -78,9 +80,9 @@ pub async fn migrate(source: &Source) -> anyhow::Result<()> {
 /// Migrates, then serves on `port` (0 picks a free one).
 pub async fn start(source: &Source, port: u16) -> anyhow::Result<Running> {
     let keys = contract::access::service_keys(source)?;
-    let index = catalog::ProductIndex::new(source)?;
     let job_settings = source.section("jobs")?;
     let db = migrated(source).await?;
+    let index = catalog::ProductIndex::start(source, db.clone()).await?;
     let service =
         Data::new(Service { db: db.clone(), keys, index, feed: Default::default(), payments: payments::Payments });
     let shared = service.clone();
@@ -121,6 +123,8 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .configure(shop::routes)
         .configure(customers::routes)
         .configure(drafts::routes)
+        .configure(alerts::routes)
+        .configure(shipping::routes)
         .configure(tickets::routes)
         .configure(jobs::routes)
         .configure(feed::routes);

@@ -14,6 +14,7 @@ mod language;
 mod money;
 mod next;
 mod orders;
+mod shipping;
 mod shop;
 mod tickets;
 
@@ -29,5 +30,6 @@ pub use language::*;
 pub use money::*;
 pub use next::*;
 pub use orders::*;
+pub use shipping::*;
 pub use shop::*;
 pub use tickets::*;

@@ -11,6 +11,9 @@ platform::text_enum! {
         GiveAddress,
         ChooseMethod,
         ListOrders,
+        ListAlerts,
+        /// What the customer would wait for can be bought now.
+        PlaceOrder,
         /// Name other lines of the order, or fewer units.
         ChooseLines,
         /// Ask again with `fault`, if the goods are damaged, missing or wrong.

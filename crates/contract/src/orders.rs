@@ -78,6 +78,9 @@ pub struct Shipment {
     pub url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_at: Option<DateTime<Utc>>,
+    /// When the shop's tools said that this parcel arrived.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delivered_at: Option<DateTime<Utc>>,
     /// It was expected by now and has not been delivered, so the customer should be offered a person.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub overdue: bool,

@@ -1,19 +1,35 @@
 //! The product search index. It is a cache that decides only which products match, and in what order.
 //!
-//! It is opened by the first search, and every search first brings it up to the stored catalogue version.
+//! A search first brings it up to the stored catalogue version, but waits only so long: the rest of a very large
+//! import is indexed while searches go on. A large catalogue's index is whole before the server starts.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use platform::{Problem, db::Database, settings::Source};
+use diesel::sql_types as sql;
+use diesel_async::RunQueryDsl;
+use platform::{
+    Problem,
+    db::{Database, statement},
+    settings::Source,
+};
 use search::{Change, Document, Index, Matcher};
 use serde::Deserialize;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
+use tokio_util::sync::CancellationToken;
 
 use super::products::{self, ProductRecord, VariantRecord};
 use crate::shop::ShopRecord;
 
-/// Bounds the memory of a first build.
+/// Bounds the memory of a build.
 const PRODUCTS_PER_BATCH: i64 = 5_000;
+/// Searches go ahead at the end of the first batch after this, well inside their callers' time limit.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// How soon a large catalogue's import is noticed when nobody searches.
+const RECHECK: Duration = Duration::from_secs(5);
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,87 +38,145 @@ struct Settings {
     cache_dir: Option<PathBuf>,
 }
 
-pub struct ProductIndex {
+pub struct ProductIndex(Arc<Shared>);
+
+struct Shared {
+    db: Database,
     cache_dir: Option<PathBuf>,
-    /// Locked for the whole of a catch-up, which every search would have to wait for anyway.
-    open: Arc<Mutex<Option<Arc<Index>>>>,
+    /// Locked for the whole of a catch-up.
+    open: Mutex<Option<Arc<Index>>>,
+    /// The catalogue version whose searches need not wait, and their index.
+    serving: watch::Sender<Option<(i64, Arc<Index>)>>,
+    closing: CancellationToken,
 }
 
 impl ProductIndex {
-    pub fn new(source: &Source) -> anyhow::Result<Self> {
-        Ok(Self { cache_dir: source.section::<Settings>("search")?.cache_dir, open: Arc::default() })
+    pub async fn start(source: &Source, db: Database) -> anyhow::Result<Self> {
+        let Settings { cache_dir } = source.section("search")?;
+        let (open, serving, closing) = Default::default();
+        let shared = Arc::new(Shared { db, cache_dir, open, serving, closing });
+        shared.warm().await?;
+        let index = Self(Arc::clone(&shared));
+        tokio::spawn(shared.closing.clone().run_until_cancelled_owned(async move {
+            loop {
+                tokio::time::sleep(RECHECK).await;
+                // A problem has logged its own cause.
+                shared.warm().await.ok();
+            }
+        }));
+        Ok(index)
     }
 
     /// The ids of the products that match, best first. Hold no connection across this call.
     pub async fn search(
         &self,
-        db: &Database,
         shop: &ShopRecord,
         query: &str,
         (limit, offset): (usize, usize),
     ) -> Result<Vec<String>, Problem> {
-        let mut open = Arc::clone(&self.open).lock_owned().await;
-        let index = if let Some(current) = open.clone().filter(|index| index.version() == shop.catalog_version) {
-            drop(open);
-            current
-        } else {
-            // A task of its own, so that a long build is not lost when its first caller gives up.
-            let (db, cache_dir) = (db.clone(), self.cache_dir.clone());
-            tokio::spawn(async move { catch_up(&db, cache_dir, &mut open).await })
-                .await
-                .map_err(Problem::internal)??
-        };
+        let index = Arc::clone(&self.0).index_for(shop.catalog_version).await?;
         index.search(query, limit, offset).map_err(Problem::internal)
     }
 
     /// Removes a temporary folder now, since the process may end before the server's threads drop their state.
-    pub fn close(&self) {
-        if let Ok(mut open) = self.open.try_lock() {
-            *open = None;
-        }
+    pub async fn close(&self) {
+        self.0.closing.cancel();
+        *self.0.open.lock().await = None;
+        self.0.serving.send_replace(None);
     }
 }
 
-async fn catch_up(
-    db: &Database,
-    cache_dir: Option<PathBuf>,
-    open: &mut Option<Arc<Index>>,
-) -> Result<Arc<Index>, Problem> {
-    // Read again under the lock: the caller's version may be older than the index by now.
-    let shop = ShopRecord::load(&mut *db.conn().await?).await?;
-    let index = match open {
-        Some(index) => index,
-        None => {
-            let folder = cache_dir.map(|cache| cache.join(format!("products-{}", shop.id)));
-            let opened = blocking(move || folder.map_or_else(Index::temporary, |folder| Index::open(&folder))).await?;
-            open.insert(Arc::new(opened))
+impl Shared {
+    /// A small catalogue is left to its first search, which it barely delays, and takes no memory until then.
+    async fn warm(self: &Arc<Self>) -> Result<(), Problem> {
+        let served = self.serving.borrow().as_ref().map_or(0, |(version, _)| *version);
+        let is_due = statement::<sql::Bool>(
+            "SELECT catalog_version <> $1 AND (SELECT coalesce(max(position), 0) FROM products) > $2 FROM shop",
+        );
+        let is_due = is_due.bind::<sql::BigInt, _>(served).bind::<sql::BigInt, _>(PRODUCTS_PER_BATCH);
+        let is_due: bool = is_due.get_result(&mut *self.db.conn().await?).await?;
+        if is_due {
+            tokio::spawn(Arc::clone(self).catch_up()).await.map_err(Problem::internal)??;
         }
-    };
-    if let Err(problem) = update(db, index, shop.catalog_version).await {
-        // A damaged cache fails one batch and is then empty.
-        tracing::warn!("updating the product index again after: {problem}");
-        update(db, index, shop.catalog_version).await?;
+        Ok(())
     }
-    Ok(Arc::clone(index))
-}
 
-async fn update(db: &Database, index: &Arc<Index>, target: i64) -> Result<(), Problem> {
-    if index.version() > target {
-        // The database was restored from a backup.
-        let index = Arc::clone(index);
-        blocking(move || index.rebuild(0, [])).await?;
+    async fn index_for(self: Arc<Self>, version: i64) -> Result<Arc<Index>, Problem> {
+        let mut serving = self.serving.subscribe();
+        let mut catching_up = None;
+        loop {
+            if let Some((_, index)) = serving.borrow_and_update().as_ref().filter(|(served, _)| *served == version) {
+                return Ok(Arc::clone(index));
+            }
+            // A task of its own, so that a long build is not lost when its first caller gives up.
+            let task = catching_up.get_or_insert_with(|| tokio::spawn(Arc::clone(&self).catch_up()));
+            tokio::select! {
+                done = task => return done.map_err(Problem::internal)?,
+                _ = serving.changed() => {}
+            }
+        }
     }
-    let known = index.version();
-    let mut after = (known, i64::MAX);
-    while index.version() != target {
-        let batch = products::changed_after(&mut *db.conn().await?, after, PRODUCTS_PER_BATCH).await?;
-        after = batch.last().map_or(after, |last| (last.version, last.position));
-        // Only the last batch moves the version, so an interrupted update is done again.
-        let version = if i64::try_from(batch.len()) == Ok(PRODUCTS_PER_BATCH) { known } else { target };
-        let index = Arc::clone(index);
-        blocking(move || index.apply(version, batch.iter().map(change))).await?;
+
+    async fn catch_up(self: Arc<Self>) -> Result<Arc<Index>, Problem> {
+        let mut open = self.open.lock().await;
+        // Read again under the lock: the caller's version may be older than the index by now.
+        let shop = ShopRecord::load(&mut *self.db.conn().await?).await?;
+        let index = match &mut *open {
+            Some(index) => index,
+            closed => {
+                let folder = self.cache_dir.as_ref().map(|cache| cache.join(format!("products-{}", shop.id)));
+                let opened = blocking(move || folder.map_or_else(Index::temporary, |folder| Index::open(&folder)));
+                closed.insert(Arc::new(opened.await?))
+            }
+        };
+        let serve = || drop(self.serving.send_replace(Some((shop.catalog_version, Arc::clone(index)))));
+        let started = Instant::now();
+        let serve_if_late = || {
+            if started.elapsed() > PATIENCE {
+                serve();
+            }
+        };
+        if let Err(problem) = self.update(index, shop.catalog_version, serve_if_late).await {
+            // A damaged cache fails one batch and is then empty, so searches wait until it is whole again.
+            tracing::warn!("updating the product index again after: {problem}");
+            self.serving.send_replace(None);
+            self.update(index, shop.catalog_version, || ()).await?;
+        }
+        serve();
+        Ok(Arc::clone(index))
     }
-    Ok(())
+
+    async fn update(&self, index: &Arc<Index>, target: i64, after_batch: impl Fn()) -> Result<(), Problem> {
+        if index.version() > target {
+            // The database was restored from a backup.
+            let index = Arc::clone(index);
+            blocking(move || index.rebuild(0, [])).await?;
+        }
+        let known = index.version();
+        let mut batch = self.read_after((known, i64::MAX)).await?;
+        while index.version() != target && !self.closing.is_cancelled() {
+            let is_full = i64::try_from(batch.len()) == Ok(PRODUCTS_PER_BATCH);
+            let after = batch.last().filter(|_| is_full).map(|last| (last.version, last.position));
+            // Only the last batch moves the version, so an interrupted update is done again.
+            let (index, version) = (Arc::clone(index), if is_full { known } else { target });
+            let written = blocking(move || index.apply(version, batch.iter().map(change)));
+            let next = async {
+                match after {
+                    Some(after) => self.read_after(after).await,
+                    None => Ok(Vec::new()),
+                }
+            };
+            // Both are awaited to their ends, so that no write outlives the lock.
+            let (written, next) = tokio::join!(written, next);
+            batch = written.and(next)?;
+            after_batch();
+        }
+        Ok(())
+    }
+
+    async fn read_after(&self, after: (i64, i64)) -> Result<Vec<ProductRecord>, Problem> {
+        Ok(products::changed_after(&mut *self.db.conn().await?, after, PRODUCTS_PER_BATCH).await?)
+    }
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> search::Result<T> + Send + 'static) -> Result<T, Problem> {

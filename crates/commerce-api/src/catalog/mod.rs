@@ -68,7 +68,7 @@ async fn find(
     paging: &Paging,
 ) -> Result<Page<ProductRecord>, Problem> {
     let (limit, offset) = (usize::from(paging.limit()), paging.cursor::<usize>()?.unwrap_or(0));
-    let ids = service.index.search(&service.db, shop, query, (limit + 1, offset)).await?;
+    let ids = service.index.search(shop, query, (limit + 1, offset)).await?;
     let ids = paging.page(ids, |_| offset.saturating_add(limit));
     let mut items = Vec::new();
     if !ids.items.is_empty() {

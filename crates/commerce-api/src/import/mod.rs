@@ -26,7 +26,7 @@ use serde_path_to_error::Segment;
 
 use self::file::StoreFile;
 pub use self::report::{ImportReport, Tally};
-use crate::feed;
+use crate::{feed, shipping::settle};
 
 /// How many records one statement reads or writes.
 const BATCH: usize = 2_000;
@@ -61,23 +61,32 @@ fn record_label(text: &str, path: &serde_path_to_error::Path) -> Option<String> 
 }
 
 pub async fn load(conn: &mut AsyncPgConnection, file: &StoreFile) -> anyhow::Result<ImportReport> {
-    conn.transaction(async |conn| {
+    let report = conn.transaction(async |conn| {
         // Imports take turns. A plan that is cached while a table is still empty must not scan it once it is large.
         conn.batch_execute("SELECT FROM shop FOR NO KEY UPDATE; SET LOCAL enable_seqscan = off").await?;
         let mut report = ImportReport::default();
         let shop = shop::load(conn, file, &mut report).await?;
         let counts = products::load(conn, &shop, &file.products, &mut report).await?;
         customers::load(conn, &file.customers, &mut report).await?;
-        orders::load(conn, &shop, &file.orders, &mut report).await?;
+        let settlements = orders::load(conn, &shop, &file.orders, &mut report).await?;
         if report.changed_anything() {
             conn.batch_execute("ANALYZE products, variants, customers, payment_methods, orders, payments").await?;
             // Last, as the lock order asks, and so that purchases wait for the shortest time.
+            settle::apply_before(conn, &settlements, counts.iter().map(|count| (count.sku, count.region))).await?;
+            // After the settlements, since a new count has left out what was shipped.
             products::set_stock(conn, counts).await?;
             feed::record(conn, "store.imported", None, serde_json::to_value(&report)?).await?;
         }
-        Ok(report)
-    })
-    .await
+        anyhow::Ok(report)
+    });
+    let report = report.await?;
+    if report.changed_anything() {
+        // Drops the plans that servers cached while these were small. Earlier, it would hold up purchases.
+        if let Err(error) = conn.batch_execute("ANALYZE stock, refunds, holds").await {
+            tracing::warn!("the import has committed, but its tables were not analyzed: {error}");
+        }
+    }
+    Ok(report)
 }
 
 /// A record's place in the file.

@@ -1,6 +1,8 @@
 //! Imports orders as history: they move no stock and no gift-card balance.
 //!
-//! A file may always move an order's goods along. It may replace the order's terms only until a draft has acted on
+//! A file may move an order's goods along, though not back from where they got here, and that alone settles any stock
+//! which a change made here has reserved.
+//! It may replace the order's terms only until a draft has acted on
 //! them, since the ledger would then lose what happened here.
 
 use std::collections::HashMap;
@@ -24,6 +26,11 @@ use crate::{
     orders::{
         lines::OrderLine,
         store::{self, OrderKey},
+    },
+    shipping::{
+        self,
+        reported::{self, ShippedThoughCancelled},
+        settle::Settlement,
     },
     shop::ShopRecord,
 };
@@ -66,22 +73,24 @@ struct Whole<'a> {
     changed_here: bool,
 }
 
+/// Writes all but the stock, and returns the reservations that the file ends.
 pub async fn load(
     conn: &mut AsyncPgConnection,
     shop: &ShopRecord,
     listed: &[Order],
     report: &mut ImportReport,
-) -> anyhow::Result<()> {
+) -> anyhow::Result<Vec<Settlement>> {
     let orders =
         by_key(("order", "number"), listed, |order| order.number.as_ref(), |order| OrderKey::of(&order.number))?;
+    let mut settlements = Vec::new();
     for batch in orders.chunks(BATCH) {
-        load_batch(conn, shop, batch, &mut report.orders).await?;
+        settlements.extend(load_batch(conn, shop, batch, &mut report.orders).await?);
     }
     let zoneless = listed.iter().flat_map(Order::times).filter(|time| time.zoneless).count();
     if zoneless > 0 {
         report.notes.push(format!("{zoneless} times name no zone and were read as UTC. For another, add it: +08:00."));
     }
-    Ok(())
+    Ok(settlements)
 }
 
 async fn load_batch(
@@ -89,7 +98,7 @@ async fn load_batch(
     shop: &ShopRecord,
     batch: &[Listed<'_>],
     tally: &mut Tally,
-) -> anyhow::Result<()> {
+) -> anyhow::Result<Vec<Settlement>> {
     let stored: Vec<Stored> = statement::<(sql::Text, sql::Nullable<sql::Text>, sql::Nullable<sql::Text>)>(
         "SELECT key, imported_terms, imported_progress FROM orders WHERE key = ANY($1)",
     )
@@ -108,7 +117,7 @@ async fn load_batch(
         let progress = progress(listed, progress_digest)?;
         match stored {
             Some((None, _)) => return Err(place.error("number", "an order placed here has it; leave this one out")),
-            Some((Some(stored), _)) if *stored == terms => moved.push(progress),
+            Some((Some(stored), _)) if *stored == terms => moved.push((*place, progress)),
             _ => {
                 replaced.extend(stored.map(|_| (key.as_str(), *place)));
                 written.push((listed, progress, terms));
@@ -116,6 +125,8 @@ async fn load_batch(
         }
     }
     clear_ledgers(conn, &replaced).await?;
+    let settlements = keep_changes_made_here(conn, &mut moved).await?;
+    let moved: Vec<_> = moved.into_iter().map(|(_, progress)| progress).collect();
     let update = "
         UPDATE orders SET
             number = new.number, status = new.status, external = new.external, placed_at = new.placed_at,
@@ -132,7 +143,35 @@ async fn load_batch(
     if !written.is_empty() {
         save(conn, shop, written).await?;
     }
-    Ok(())
+    Ok(settlements)
+}
+
+/// Locks the orders, which are in key order, and adds to the file's progress what has happened to them here.
+async fn keep_changes_made_here(
+    conn: &mut AsyncPgConnection,
+    moved: &mut [(Place<'_>, Progress<'_>)],
+) -> anyhow::Result<Vec<Settlement>> {
+    let mut settlements = Vec::new();
+    if moved.is_empty() {
+        return Ok(settlements);
+    }
+    let keys: Vec<_> = moved.iter().map(|(_, progress)| progress.key.as_str()).collect();
+    let lock = statement::<(sql::Text, sql::Bool)>(
+        "SELECT customer, changed_here FROM orders WHERE key = ANY($1) ORDER BY key FOR NO KEY UPDATE",
+    );
+    let locked: Vec<(CustomerId, bool)> = lock.bind::<sql::Array<sql::Text>, _>(keys).load(conn).await?;
+    for ((place, file), (customer, _)) in moved.iter_mut().zip(locked).filter(|(_, (_, changed_here))| *changed_here) {
+        let mut order = store::find(conn, &customer, file.key).await?.context("a locked order has gone")?;
+        let merged = reported::merge(&mut order, file.status, file.delivered_at, &file.shipments);
+        settlements.extend(merged.map_err(|ShippedThoughCancelled| {
+            let cause = "this order was cancelled here, and may have been paid back; check what became of its goods, \
+                         then mark it cancelled or leave it out";
+            place.error("status", cause)
+        })?);
+        store::save(conn, &order).await?;
+        (file.status, file.delivered_at, file.shipments) = (order.status, order.delivered_at, order.shipments.0);
+    }
+    Ok(settlements)
 }
 
 fn progress<'a>((key, place, order): &'a Listed<'a>, digest: String) -> anyhow::Result<Progress<'a>> {
@@ -146,11 +185,15 @@ fn progress<'a>((key, place, order): &'a Listed<'a>, digest: String) -> anyhow::
                 place.error(format!("shipments[{index}].lines"), format!("the order has no line of {}", stray.sku))
             );
         }
+        if shipment.url.as_ref().is_some_and(|link| !shipping::is_web_link(&link.0)) {
+            return Err(place.error(format!("shipments[{index}].url"), "it must start with https:// or http://"));
+        }
         shipments.push(Shipment {
             tracking: shipment.tracking.clone(),
             carrier: shipment.carrier.clone(),
             url: shipment.url.clone().map(|link| link.0),
             expected_at: shipment.expected_at.map(|time| time.at),
+            delivered_at: None,
             overdue: false,
             lines: order_terms::units(&shipment.lines),
         });

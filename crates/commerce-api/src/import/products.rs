@@ -20,8 +20,8 @@ use crate::{shop::ShopRecord, translations::Wording};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Count<'a> {
-    sku: &'a Sku,
-    region: &'a RegionId,
+    pub sku: &'a Sku,
+    pub region: &'a RegionId,
     on_hand: u32,
 }
 

@@ -43,7 +43,8 @@ pub fn show(mut order: OrderRecord, language: Option<Language>) -> Result<Order,
     let now = Utc::now();
     let under_way = matches!(order.status, OrderStatus::Pending | OrderStatus::Shipped);
     for shipment in &mut order.shipments.0 {
-        shipment.overdue = under_way && shipment.expected_at.is_some_and(|expected| expected < now);
+        shipment.overdue =
+            under_way && shipment.delivered_at.is_none() && shipment.expected_at.is_some_and(|expected| expected < now);
     }
     let (lines, ledger) = (&order.lines.0, &order.ledger.0);
     Ok(Order {

@@ -152,7 +152,7 @@ async fn keep_from_shipping(
         return cancel(conn, locked, "order.cancelled", refund.reason.as_deref()).await.map(drop);
     }
     if none_waiting {
-        order.status = OrderStatus::Shipped;
+        order.follow_parcels();
     }
     let released = order.unreserve(&dropped);
     store::save(conn, order).await?;

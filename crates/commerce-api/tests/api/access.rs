@@ -37,6 +37,7 @@ impl Route {
             ("{number}", "W100"),
             ("{job}", &id),
             ("{sku}", "MUG"),
+            ("{alert}", &id),
             ("{draft}", draft["id"].as_str().unwrap()),
             ("{ticket}", &id),
             ("{action}", "claim"),
@@ -45,7 +46,13 @@ impl Route {
         assert!(!path.contains('{'), "teach this test about {path}");
         let request = client.request(self.method.clone(), &path);
         let ticket = json!({"id": id, "conversation": id, "customer": customer, "summary": "", "staff": {"id": id, "name": "Sam"}});
-        let body = if path.contains("tickets") { ticket } else { purchase("bj", "MUG", 1) };
+        let body = if path.contains("tickets") {
+            ticket
+        } else if path.ends_with("alerts") {
+            json!({"sku": "MUG", "when": "price_below", "price": 1})
+        } else {
+            purchase("bj", "MUG", 1)
+        };
         client.send(if self.method == Method::GET { request } else { request.json(&body) }).await
     }
 }

@@ -56,17 +56,6 @@ async fn search_follows_imports_and_sales() {
 }
 
 #[tokio::test]
-async fn a_catalogue_larger_than_one_batch_is_indexed_whole() {
-    let shop = Shop::empty().await;
-    let product =
-        |n| json!({"id": n, "name": "Lamp", "variants": [{"sku": format!("L-{n}"), "price": 1, "tracked": false}]});
-    shop.import(&json!({"currency": "USD", "products": (0..5_001).map(product).collect::<Value>()})).await;
-    for n in ["0", "4999", "5000"] {
-        assert_eq!(search(&shop, &format!("L-{n}")).await[0]["id"], n);
-    }
-}
-
-#[tokio::test]
 async fn listings_and_searches_come_in_pages() {
     let shop = Shop::open().await;
     for (query, expected) in [("", vec!["mug", "headphones", "wrap"]), ("黑色", vec!["headphones", "mug"])] {
@@ -140,4 +129,23 @@ async fn the_language_header_selects_translations() {
     let chinese = shop.get_in("zh", "/v1/shop").await;
     assert!(chinese["policies"][0]["text"].as_str().unwrap().starts_with("签收后 7 天内"));
     assert_eq!(chinese["policies"][1]["text"], "北京：包邮。\n上海市：运费 ¥8.00，满 ¥500.00 包邮，另收 8.875% 税费。");
+}
+
+#[tokio::test]
+async fn a_large_import_becomes_searchable_and_a_new_replica_starts_with_all_of_it() {
+    let shop = Shop::open().await;
+    let product =
+        |n| json!({"id": n, "name": "Bolt", "variants": [{"sku": format!("B{n}"), "price": 1, "tracked": false}]});
+    shop.import(&json!({"products": (0..5_010).map(product).collect::<Vec<_>>()})).await;
+    let best = async |api: &testkit::http::Client, query: &str| {
+        api.get(&format!("/v1/products?limit=1&q={query}")).await.ok()["items"][0]["id"].clone()
+    };
+    assert_eq!(best(&shop.api, "mug").await, "mug");
+    testkit::eventually("the last product", async || (best(&shop.api, "B5009").await == "5009").then_some(())).await;
+    for id in ["0", "4996", "4997"] {
+        assert_eq!(best(&shop.api, &format!("B{id}")).await, id, "at the edge of a batch");
+    }
+    let replica = commerce_api::start(&shop.source, 0).await.unwrap();
+    let api = crate::shop::client(&shop.source, &replica, &contract::access::Grant::internal());
+    assert_eq!(best(&api, "B5009").await, "5009");
 }

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod access;
+mod alerts;
 mod catalog;
 mod drafts;
 mod feed;
@@ -11,5 +12,6 @@ mod orders;
 mod program;
 mod refunds;
 mod reimport;
+mod shipping;
 mod shop;
 mod tickets;
