@@ -53,6 +53,7 @@ async fn a_bad_token_is_told_why() {
     let cases = [
         ("CUSTOMER_JWT_SECRET", "customer", json!({"sub": "c1"}), -1, "token_expired", "expired"),
         ("CUSTOMER_JWT_SECRET", "commerce", json!({"sub": "c1"}), 1, "invalid_token", "`aud`"),
+        ("CUSTOMER_JWT_SECRET", "customer", json!({"sub": "c1", "counterhand_demo": true}), 1, "invalid_token", "demo"),
         ("SERVICE_TOKEN_SECRET", "customer", json!({"sub": "c1"}), 1, "invalid_token", "another secret"),
         ("CUSTOMER_JWT_SECRET", "customer", json!({"email": "c1@example.com"}), 1, "invalid_token", "`sub`"),
     ];

@@ -88,6 +88,15 @@ async fn the_demo_prints_a_login_that_works_and_has_orders_in_every_state() {
 }
 
 #[tokio::test]
+async fn the_demo_keeps_out_of_the_folder_of_a_shop_whose_database_is_elsewhere() {
+    let database = testkit::database::TestDatabase::new().await;
+    let shop = Installation::new(&[("DATABASE_URL", database.url())]);
+    shop.up(&[]).await;
+    assert!(shop.refused(&["up", "--demo"]).await.contains("holds a real shop"));
+    assert_eq!(shop.up(&[]).await.url("database"), database.url());
+}
+
+#[tokio::test]
 async fn mistakes_are_named_and_leave_nothing_running() {
     let mut shop = Installation::new(&[]);
     assert!(shop.refused(&["token", "internal"]).await.contains("there is no shop in"));

@@ -63,6 +63,29 @@ async fn one_reply_carries_several_cards_but_none_twice() {
 }
 
 #[tokio::test]
+async fn a_card_that_the_model_corrects_is_never_shown() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    let turn = chat.ask("buy three").await;
+    shop.model.next().await.tool("create_order_draft", purchase(2)).tool("list_orders", json!({})).end();
+    shop.model.next().await.calls("create_order_draft", purchase(3));
+    assert_eq!(turn.finish().await.draft()["lines"][0]["quantity"], 3);
+    assert_eq!(chat.drafts().await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_slow_turn_does_not_replace_the_card_of_a_later_button() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    let turn = chat.ask("buy two").await;
+    let call = shop.model.next().await;
+    let pressed = chat.buy(5).await;
+    call.calls("create_order_draft", purchase(2));
+    turn.finish().await;
+    chat.decide(&pressed, "confirm").await.ok();
+}
+
+#[tokio::test]
 async fn a_declined_card_stays_declined() {
     let shop = Shop::start().await;
     let chat = shop.chat().await;
@@ -138,5 +161,7 @@ async fn a_button_pressed_twice_makes_one_card() {
     let cards: Vec<_> =
         join_all((0..5).map(|_| chat.post("/drafts", press.clone()))).await.into_iter().map(|it| it.ok()).collect();
     assert!(cards.iter().all(|card| card["draft"]["id"] == cards[0]["draft"]["id"]));
+    let another = json!({"client_id": "once", "draft": {"kind": "refund", "order": "A1001", "reason": "noisy"}});
+    chat.post("/drafts", another).await.problem(409, "client_id_reused");
     assert_eq!(chat.messages().await.len(), 1);
 }

@@ -35,6 +35,28 @@ async fn the_model_hands_off_once_with_its_summary_and_keeps_answering() {
 }
 
 #[tokio::test]
+async fn asking_for_a_person_does_not_wait_for_a_model_that_hangs() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    let turn = chat.ask("where is my parcel").await;
+    shop.model.next().await.hung_up_after(chat.send("转人工")).await;
+    assert_eq!(turn.finish().await.reply()["intent"], "handoff");
+    assert_eq!(chat.get("").await.ok()["ticket"]["status"], "open");
+}
+
+#[tokio::test]
+async fn a_request_made_while_staff_were_there_opens_no_second_ticket() {
+    let shop = Shop::start().await;
+    let (chat, ann) = (shop.chat().await, shop.staff("Ann").await);
+    let ticket = chat.hand_off().await;
+    act(&ann, &ticket, "claim").await.ok();
+    chat.send("人工").await;
+    act(&ann, &ticket, "close").await.ok();
+    assert_eq!(chat.wait_for_messages(5).await[4]["offer_handoff"], true);
+    assert!(!shop.audit().await.iter().any(|line| line.starts_with("handoff_to_human")));
+}
+
+#[tokio::test]
 async fn of_rival_claims_one_wins_and_only_the_holder_can_act() {
     let shop = Shop::start().await;
     let chat = shop.chat().await;

@@ -41,6 +41,9 @@ async fn bad_paths_queries_and_headers_are_problems_too() {
     let resume = chat.client.request(Method::GET, &format!("{}/events", chat.path)).header("last-event-id", "soon");
     chat.client.send(resume).await.problem(422, "invalid_cursor");
     chat.post("/drafts", json!({"client_id": "a", "draft": {"kind": "steal"}})).await.problem(422, "invalid_input");
+    let misspelt = json!({"kind": "refund", "order": "A1001", "reason": "one leaks", "line": []});
+    chat.post("/drafts", json!({"client_id": "a", "draft": misspelt})).await.problem(422, "invalid_input");
+    shop.commerce.post("/v1/customers/c1/drafts", misspelt).await.problem(422, "invalid_input");
     assert!(chat.messages().await.is_empty());
 }
 

@@ -155,6 +155,21 @@ async fn a_burst_gets_one_reply_and_no_card_for_what_was_corrected() {
 }
 
 #[tokio::test]
+async fn a_correction_stops_a_card_even_after_words_have_shown() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    let mut turn = chat.ask("buy two").await;
+    let mut call = shop.model.next().await;
+    call.words("Let me see.");
+    turn.next_named("delta").await;
+    chat.send("sorry, three").await;
+    call.calls("create_order_draft", purchase(2));
+    shop.model.next().await.calls("create_order_draft", purchase(3));
+    assert_eq!(turn.finish().await.draft()["lines"][0]["quantity"], 3);
+    assert_eq!(column(&chat.messages().await, "role"), ["customer", "customer", "assistant", "assistant"]);
+}
+
+#[tokio::test]
 async fn a_message_sent_once_words_have_shown_gets_its_own_reply() {
     let shop = Shop::start().await;
     let chat = shop.chat().await;

@@ -95,6 +95,16 @@ async fn both_services_outlive_their_database_connections() {
 }
 
 #[tokio::test]
+async fn a_lock_that_is_never_released_costs_a_refusal_and_not_the_pool() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    shop.database.execute("BEGIN; SELECT FROM agent.conversations FOR UPDATE").await;
+    chat.post("/messages", message("stuck")).await.problem(503, "busy");
+    shop.database.execute("ROLLBACK").await;
+    chat.exchange(&shop.model, "again", "Here.").await;
+}
+
+#[tokio::test]
 async fn a_stop_lets_the_turn_under_way_finish() {
     let shop = Shop::start().await;
     let replica = shop.replica().await;

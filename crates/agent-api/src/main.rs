@@ -25,7 +25,8 @@ async fn main() -> anyhow::Result<()> {
         Command::Serve { port } => {
             let shutdown = platform::shutdown::requested()?;
             let running = agent_api::start(&source, port, None).await?;
-            tracing::info!("serving on {}; model: {}", running.url(), running.model_status());
+            tracing::info!("model: {}", running.model_status());
+            println!("The Agent API is serving on {}", running.url());
             shutdown.await;
             running.stop().await;
             Ok(())

@@ -1,4 +1,4 @@
-//! The Agent API's own settings. docs/settings.md lists them for operators.
+//! The Agent API's own settings. docs/running.md lists them for operators.
 
 use std::num::{NonZeroU16, NonZeroU32, NonZeroUsize};
 

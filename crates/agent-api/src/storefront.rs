@@ -98,6 +98,6 @@ async fn demo_token(app: Data<App>, Body(sign_in): Body<DemoSignIn>) -> Result<J
     if !app.demo.iter().flat_map(|demo| &demo.customers).any(|known| known.id == sign_in.customer) {
         return Err(Problem::not_found("not_found", "There is no such demo customer."));
     }
-    let token = app.customer_tokens.sign(&sign_in.customer, DEMO_TOKEN_LIFETIME)?;
+    let token = app.customer_tokens.sign_for_demo(&sign_in.customer, DEMO_TOKEN_LIFETIME)?;
     Ok(Json(DemoToken { token }))
 }

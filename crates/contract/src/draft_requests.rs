@@ -1,5 +1,6 @@
-//! What can be asked for as a draft.
+//! What can be asked for as a draft. Unknown fields are refused: a misspelt `lines` would refund the whole order.
 
+use platform::http::parse_json;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -22,9 +23,12 @@ macro_rules! kinds {
                 match self { $(Self::$kind(_) => DraftKind::$kind),+ }
             }
 
-            /// Parses the fields of one kind. A failure names the field, which serde cannot do inside a tagged enum.
+            /// A failure names the field, which serde cannot do inside a tagged enum.
             pub fn parse(kind: DraftKind, json: &[u8]) -> Result<Self, platform::Problem> {
-                match kind { $(DraftKind::$kind => platform::http::parse_json(json).map(Self::$kind)),+ }
+                let mut fields: serde_json::Map<String, serde_json::Value> = parse_json(json)?;
+                fields.shift_remove("kind");
+                let fields = serde_json::Value::from(fields).to_string();
+                match kind { $(DraftKind::$kind => parse_json(fields.as_bytes()).map(Self::$kind)),+ }
             }
         }
     };
@@ -47,6 +51,7 @@ kinds! {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct PlaceOrder {
     /// The id, name or an alias of the region that ships it.
     pub region: String,
@@ -60,12 +65,14 @@ pub struct PlaceOrder {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct CancelOrder {
     pub order: OrderNumber,
     pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ChangeAddress {
     pub order: OrderNumber,
     pub address: Address,
@@ -73,11 +80,13 @@ pub struct ChangeAddress {
 
 /// For later orders. Those already placed keep theirs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ChangeDefaultAddress {
     pub address: Address,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ChangePayment {
     pub order: OrderNumber,
     pub method: MethodId,
@@ -85,6 +94,7 @@ pub struct ChangePayment {
 
 /// Other variants of the same products, before the order ships.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ChangeItems {
     pub order: OrderNumber,
     pub lines: Vec<Swap>,
@@ -95,6 +105,7 @@ pub struct ChangeItems {
 
 /// Money back after review, with no goods sent back.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct RequestRefund {
     pub order: OrderNumber,
     pub reason: String,
@@ -107,11 +118,13 @@ pub struct RequestRefund {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct WithdrawRefund {
     pub refund: RefundId,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ReturnItems {
     pub order: OrderNumber,
     pub lines: Vec<Units>,
@@ -124,6 +137,7 @@ pub struct ReturnItems {
 
 /// Other variants of the same products, after delivery.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ExchangeItems {
     pub order: OrderNumber,
     pub lines: Vec<Swap>,
@@ -136,6 +150,7 @@ pub struct ExchangeItems {
 
 /// The same goods again, free and after review, for ones that are damaged, missing or wrong.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ReplaceItems {
     pub order: OrderNumber,
     pub lines: Vec<Units>,
@@ -145,6 +160,7 @@ pub struct ReplaceItems {
 
 /// Tells the shop which parcel a return is in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct TrackReturn {
     #[serde(rename = "return")]
     pub return_id: ReturnId,
@@ -154,6 +170,7 @@ pub struct TrackReturn {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct WithdrawReturn {
     #[serde(rename = "return")]
     pub return_id: ReturnId,
@@ -165,6 +182,7 @@ platform::text_enum! {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Units {
     pub sku: Sku,
     #[schema(minimum = 1)]
@@ -173,6 +191,7 @@ pub struct Units {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Swap {
     pub sku: Sku,
     #[schema(minimum = 1)]

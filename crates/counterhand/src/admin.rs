@@ -54,6 +54,9 @@ pub async fn new_password(folder: &Folder, source: Source, account: &Account) ->
 
 pub async fn import_store(folder: &Folder, source: Source, file: &Path) -> anyhow::Result<String> {
     let json = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    if check_exists(folder, &source, "DATABASE_URL").is_err() {
+        eprintln!("There is no shop in {} yet, so this starts one there.", folder.path().display());
+    }
     with_database(folder, source, async |source| {
         let report = commerce_api::import_store(source, &json).await;
         Ok(report.with_context(|| format!("nothing was imported from {}", file.display()))?.to_string())
@@ -64,7 +67,7 @@ pub async fn import_store(folder: &Folder, source: Source, file: &Path) -> anyho
 /// A mistyped `--data` must not yield a token or a login that works nowhere.
 fn check_exists(folder: &Folder, source: &Source, variable: &str) -> anyhow::Result<()> {
     ensure!(
-        source.get(variable).is_some() || Secrets::exist_in(folder),
+        source.get(variable).is_some() || folder.holds_shop(),
         "there is no shop in {}; run `counterhand up` first, name its folder with --data or --demo, or set {variable}",
         folder.path().display()
     );

@@ -12,6 +12,7 @@ use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 const RUNTIME: &str = "runtime.json";
+pub const SECRETS: &str = "secrets.json";
 const DEMO_MARK: &str = "demo";
 /// Another command can hold the folder for as long as an import or a first download takes.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -68,8 +69,13 @@ impl Folder {
         self.path.join("postgres").exists()
     }
 
+    /// Every shop's folder has secrets, even one whose database is elsewhere.
+    pub fn holds_shop(&self) -> bool {
+        self.path.join(SECRETS).exists()
+    }
+
     pub fn mark_as_demo(&self) -> anyhow::Result<()> {
-        if !self.holds_demo() && self.holds_database() {
+        if !self.holds_demo() && (self.holds_shop() || self.holds_database()) {
             bail!("{} holds a real shop; give the demo a folder of its own, or leave out --data", self.path.display());
         }
         Ok(fs::write(self.path.join(DEMO_MARK), "")?)

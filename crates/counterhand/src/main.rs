@@ -93,6 +93,15 @@ async fn main() -> ExitCode {
 async fn run(Cli { data, demo, command }: Cli) -> anyhow::Result<()> {
     let folder = Folder::new(data, demo)?;
     let source = Source::from_env();
+    if matches!(command, Command::Up { .. }) && !demo && folder.holds_demo() && source.get("DATABASE_URL").is_some() {
+        anyhow::bail!(
+            "{} is the demo's folder; give the shop in DATABASE_URL another with --data",
+            folder.path().display()
+        );
+    }
+    if demo && !folder.holds_demo() && !matches!(command, Command::Up { .. }) {
+        anyhow::bail!("there is no demo in {}; run `counterhand up --demo` first", folder.path().display());
+    }
     // Made-up orders and a picker that signs anyone in must never reach a real shop's database.
     let source = if demo || folder.holds_demo() { source.without("DATABASE_URL") } else { source };
     let _telemetry = platform::telemetry::init(&source, "counterhand")?;

@@ -5,9 +5,7 @@ use platform::settings::Source;
 use rand::distr::{Alphanumeric, SampleString};
 use serde::{Deserialize, Serialize};
 
-use crate::folder::{Folder, Lock};
-
-const FILE: &str = "secrets.json";
+use crate::folder::{Lock, SECRETS};
 
 #[derive(Serialize, Deserialize)]
 pub struct Secrets {
@@ -19,18 +17,14 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    pub fn exist_in(folder: &Folder) -> bool {
-        folder.path().join(FILE).exists()
-    }
-
     pub fn load_or_generate(lock: &Lock<'_>) -> anyhow::Result<Self> {
         let folder = lock.folder();
-        if let Some(secrets) = folder.read(FILE)? {
+        if let Some(secrets) = folder.read(SECRETS)? {
             return Ok(secrets);
         }
         ensure!(
             !folder.holds_database(),
-            "{} has a database but no {FILE}, which holds its password; put that file back",
+            "{} has a database but no {SECRETS}, which holds its password; put that file back",
             folder.path().display()
         );
         let secret = || hex::encode(rand::random::<[u8; 32]>());
@@ -40,7 +34,7 @@ impl Secrets {
             customer_jwt_secret: secret(),
             demo_password: password(),
         };
-        lock.write(FILE, &secrets)?;
+        lock.write(SECRETS, &secrets)?;
         Ok(secrets)
     }
 

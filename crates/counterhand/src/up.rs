@@ -18,10 +18,10 @@ pub async fn up(folder: &Folder, source: Source, port: u16, is_demo: bool) -> an
         }
     };
     let stop = platform::shutdown::requested()?;
-    let secrets = Secrets::load_or_generate(&lock)?;
     if is_demo {
         folder.mark_as_demo()?;
     }
+    let secrets = Secrets::load_or_generate(&lock)?;
     let (source, mut cluster) = with_database(&lock, &secrets, source).await?;
     let database_url = match &cluster {
         Some(cluster) => cluster.url(),

@@ -109,6 +109,10 @@ impl From<diesel::result::Error> for Problem {
         use diesel::result::{DatabaseErrorKind::*, Error::DatabaseError};
         match error {
             DatabaseError(ClosedConnection | UnableToSendCommand, _) => crate::db::unavailable(error),
+            // Diesel does not give the error's code.
+            DatabaseError(_, ref about) if about.message().contains("lock timeout") => {
+                Self::unavailable("busy", "Another change to the same thing is taking long. Try again.", error)
+            }
             _ => Self::internal(error),
         }
     }

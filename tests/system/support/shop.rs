@@ -17,7 +17,9 @@ pub const SECRETS: [(&str, &str); 2] = [
 /// Customer `c1` has the delivered order A1001 and the pending A1002, and `c2` the delivered B2001.
 pub fn store(headphones_price: i64) -> Value {
     let address = |line1| json!({"line1": line1, "city": "北京", "country": "CN"});
-    let customer = |id, name, line1| json!({"id": id, "name": name, "address": address(line1), "payment_methods": [{"id": "card", "kind": "card"}]});
+    let methods = json!([{"id": "card", "kind": "card"}, {"id": "gift", "kind": "gift_card", "balance": 10_000}]);
+    let customer =
+        |id, name, line1| json!({"id": id, "name": name, "address": address(line1), "payment_methods": methods});
     let order = |number, customer, status: &str, line1| {
         let day = |ago| (Utc::now() - Duration::days(ago)).format("%Y-%m-%dT00:00:00Z").to_string();
         let delivered = status == "delivered";
@@ -35,7 +37,8 @@ pub fn store(headphones_price: i64) -> Value {
             {"id": "headphones", "name": "降噪耳机", "variants": [
                 {"sku": "HP-BLK", "options": {"颜色": "黑色"}, "price": headphones_price, "stock": {"bj": 7, "sh": 2}}]},
             {"id": "kettle", "name": "Electric Kettle", "variants": [
-                {"sku": "K-RED", "options": {"color": "red"}, "price": 4999, "stock": {"bj": 3}}]},
+                {"sku": "K-RED", "options": {"color": "red"}, "price": 4999, "stock": {"bj": 3}},
+                {"sku": "K-BLUE", "options": {"color": "blue"}, "price": 5999, "stock": {"bj": 3}}]},
         ],
         "customers": [customer("c1", "张三", "示例路1号"), customer("c2", "李四", "秘密路2号")],
         "orders": [

@@ -47,7 +47,11 @@ pub async fn decide(app: Arc<App>, choice: Choice) -> Result<Draft, Problem> {
     let admitted = app.db.conn().await?.transaction(async |conn| admit(conn, &choice, &record).await).await;
     match admitted {
         Ok(()) => carry_out(&app, &choice, record).await,
-        Err(refusal) if refusal.is_refusal() => Err(record.refuse(&app.db, refusal).await),
+        Err(refusal) if refusal.is_refusal() => {
+            // A stranger's attempt does not belong in the owner's trail.
+            record.conversation_id.take_if(|_| refusal == conversations::not_found());
+            Err(record.refuse(&app.db, refusal).await)
+        }
         Err(failure) => Err(failure),
     }
 }

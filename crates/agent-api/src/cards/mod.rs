@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// What a card acts on. Purchases have no order yet and so share a target: a customer has one in view at a time.
-fn target(Preview { order, refund, return_id, .. }: &Preview) -> String {
+pub fn target(Preview { order, refund, return_id, .. }: &Preview) -> String {
     let request = refund.map(|id| id.to_string()).or(return_id.map(|id| id.to_string()));
     request.or(order.as_ref().map(ToString::to_string)).unwrap_or_default()
 }

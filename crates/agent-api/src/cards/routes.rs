@@ -64,7 +64,7 @@ async fn from_button(
     let language = {
         let conn = &mut *app.db.conn().await?;
         let head = conversations::owned(conn, id, &customer).await?;
-        if let Some(earlier) = log::sent_before(conn, id, Role::Assistant, &new.client_id).await? {
+        if let Some(earlier) = made_before(conn, id, &new).await? {
             return Ok(earlier);
         }
         head.language
@@ -77,15 +77,27 @@ async fn from_button(
     let event = format!("The customer's button made card {}:\n{}", draft.id, summary::of(&draft, Language::En));
     let present = async |conn: &mut AsyncPgConnection| {
         let head = conversations::lock(conn, id).await?;
-        if let Some(twin) = log::sent_before(conn, id, Role::Assistant, &new.client_id).await? {
+        if let Some(twin) = made_before(conn, id, &new).await? {
             return Ok(twin);
         }
         let complete = |entry: NewEntry| NewEntry { client_id: Some(new.client_id), ..entry.telling_the_model(&event) };
-        super::present(conn, &head, &draft, Detail::local(LocalIntent::Draft), complete).await
+        let detail = Detail { request: Some(Box::new(new.draft)), ..Detail::local(LocalIntent::Draft) };
+        super::present(conn, &head, &draft, detail, complete).await
     };
     let message = (*app.db.conn().await?).transaction(present).await?;
     app.hub.stored(id, [&message]);
     Ok(message)
+}
+
+async fn made_before(
+    conn: &mut AsyncPgConnection,
+    id: ConversationId,
+    new: &NewDraft,
+) -> Result<Option<Message>, Problem> {
+    match log::sent_before(conn, id, Role::Assistant, &new.client_id).await? {
+        Some(earlier) if earlier.detail.request.as_deref() != Some(&new.draft) => Err(log::client_id_reused()),
+        earlier => Ok(earlier),
+    }
 }
 
 /// Carry out exactly what the card shows. A repeat gives the same answer.

@@ -2,7 +2,8 @@
 
 use chrono::{DateTime, Utc};
 use contract::{
-    Alert, Draft, DraftId, DraftStatus, Order, Outcome, Product, Region, RegionId, Ticket, TicketId, TicketStatus,
+    Alert, Draft, DraftId, DraftRequest, DraftStatus, Order, Outcome, Product, Region, RegionId, Ticket, TicketId,
+    TicketStatus,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -48,6 +49,9 @@ pub struct Detail {
     /// Something to confirm or decline, with its status at the time of reading.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub draft: Option<Box<Draft>>,
+    /// What the button that made `draft` asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<Box<DraftRequest>>,
     /// What has become of the drafts of earlier messages.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub draft_updates: Vec<DraftUpdate>,

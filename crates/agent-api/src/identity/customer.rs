@@ -21,6 +21,11 @@ impl CustomerTokens {
     pub fn sign(&self, customer: &CustomerId, lifetime: chrono::Duration) -> Result<String, Problem> {
         self.0.sign(&serde_json::json!({"sub": customer}), lifetime)
     }
+
+    /// Anyone can get one, so only a demo accepts it, even if a real shop has the same secret.
+    pub(crate) fn sign_for_demo(&self, customer: &CustomerId, lifetime: chrono::Duration) -> Result<String, Problem> {
+        self.0.sign(&serde_json::json!({"sub": customer, "counterhand_demo": true}), lifetime)
+    }
 }
 
 #[derive(Deserialize)]
@@ -29,6 +34,8 @@ pub struct Customer {
     pub id: CustomerId,
     /// Some JWT libraries write fractions of a second.
     exp: f64,
+    #[serde(default)]
+    counterhand_demo: bool,
 }
 
 impl Customer {
@@ -51,6 +58,11 @@ impl FromRequest for Customer {
     type Future = Ready<Result<Self, Problem>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        ready(super::app_of(request).and_then(|app| app.customer_tokens.0.verify(request)))
+        ready(super::app_of(request).and_then(|app| match app.customer_tokens.0.verify(request)? {
+            Self { counterhand_demo: true, .. } if app.demo.is_none() => {
+                Err(Problem::unauthorized("invalid_token", "The token is not valid: it is from the demo."))
+            }
+            customer => Ok(customer),
+        }))
     }
 }

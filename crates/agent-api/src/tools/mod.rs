@@ -14,7 +14,7 @@ use contract::{ConversationId, CustomerId, Draft, DraftRequest, Language, client
 use llm::ToolCall;
 use platform::Problem;
 use serde_json::{Value, json};
-pub use work::Work;
+pub use work::{Proposal, Work};
 
 use self::definition::{Definition, Effect, define};
 use crate::{
@@ -186,24 +186,27 @@ async fn run(
         Err(problem) => Err(problem),
     };
     record.finish(&facts);
+    if facts.as_ref().is_err_and(Problem::is_refusal) {
+        // A refusal may be the trace of an attack, so it does not wait for a commit that a crash could lose.
+        record.save(&mut *context.app.db.conn().await?).await?;
+    }
     Ok(ToolResult { content: audit::json(&facts?), ends_the_turn })
 }
 
-async fn propose(
-    request: DraftRequest,
-    context: &Context<'_>,
-    drafts: &mut Vec<(DraftRequest, Draft)>,
-) -> Result<Value, Problem> {
+async fn propose(request: DraftRequest, context: &Context<'_>, drafts: &mut Vec<Proposal>) -> Result<Value, Problem> {
     let shown = |draft: &Draft| {
         let summary = cards::summary::of(draft, Language::En);
         json!({"card": draft.id, "state": "awaits the customer's button", "shows": summary})
     };
-    if let Some((_, twin)) = drafts.iter().find(|(earlier, _)| *earlier == request) {
-        return Ok(shown(twin));
+    if let Some(twin) = drafts.iter_mut().find(|earlier| earlier.request == request) {
+        twin.is_known_to_the_model = false;
+        return Ok(shown(&twin.draft));
     }
     if drafts.len() >= MAX_DRAFTS_PER_REPLY {
         return Err(Problem::invalid("too_many_drafts", "This reply has all the cards that it can hold."));
     }
     let draft = context.shopper.draft(&request).await?;
-    Ok(shown(&drafts.push_mut((request, draft)).1))
+    let aim = |draft: &Draft| (draft.kind, cards::target(&draft.preview));
+    drafts.retain(|earlier| !earlier.is_known_to_the_model || aim(&earlier.draft) != aim(&draft));
+    Ok(shown(&drafts.push_mut(Proposal { request, draft, is_known_to_the_model: false }).draft))
 }

@@ -11,11 +11,18 @@ use crate::{
 
 const MAX_CARDS: usize = 6;
 
+pub struct Proposal {
+    pub request: DraftRequest,
+    pub draft: Draft,
+    /// The model has seen its result, so another of its kind and target is a correction.
+    pub is_known_to_the_model: bool,
+}
+
 #[derive(Default)]
 pub struct Work {
     pub records: Vec<Record>,
     pub cards: Vec<Card>,
-    pub drafts: Vec<(DraftRequest, Draft)>,
+    pub drafts: Vec<Proposal>,
     pub handoff: Option<Handoff>,
 }
 

@@ -11,18 +11,18 @@ use platform::{
     db::{Json, statement},
 };
 
-use super::{lease::Lease, reply::Reply};
+use super::{history::History, lease::Lease, reply::Reply};
 use crate::{
     app::App,
     audit::{self, Record},
     cards,
     conversations::{
-        self,
+        self, Head,
         hub::{Signal, Topic},
         log::NewEntry,
         message::{Card, Detail, Message},
     },
-    tools::Work,
+    tools::{Proposal, Work},
 };
 
 pub enum Next {
@@ -51,11 +51,12 @@ const COMMIT: &str = concat!(
 pub async fn commit(
     app: &std::sync::Arc<App>,
     lease: &Lease,
-    asked_seq: i64,
+    history: &History,
     mut reply: Reply,
     work: &mut Work,
     yields_to_newer: bool,
 ) -> Result<Option<Next>, Problem> {
+    let asked_seq = history.asked_seq;
     reply.entry.reply_to = Some(asked_seq);
     if work.drafts.is_empty() {
         // Beside a confirmation card, what was looked up on the way to it would only distract.
@@ -80,7 +81,7 @@ pub async fn commit(
             .await;
         let Some((seq, created_at, more_to_answer)) = stored.optional()? else { return Ok(None) };
         let mut messages = vec![reply.entry.stored(seq, created_at)];
-        messages.extend(present_drafts(conn, lease, asked_seq, &work.drafts).await?);
+        messages.extend(present_drafts(conn, lease, history, &work.drafts).await?);
         Ok::<_, Problem>(Some((messages, more_to_answer)))
     };
     let stored = {
@@ -102,14 +103,15 @@ pub async fn commit(
 async fn present_drafts(
     conn: &mut AsyncPgConnection,
     lease: &Lease,
-    asked_seq: i64,
-    drafts: &[(contract::DraftRequest, contract::Draft)],
+    history: &History,
+    drafts: &[Proposal],
 ) -> Result<Vec<Message>, Problem> {
     let mut messages = Vec::new();
     if !drafts.is_empty() {
-        let head = conversations::lock(conn, lease.conversation).await?;
-        for (_, draft) in drafts {
-            let in_reply = |entry| NewEntry { reply_to: Some(asked_seq), ..entry };
+        // A card from a button pressed since the turn began is newer than these, and stays.
+        let head = Head { last_seq: history.last_seq(), ..conversations::lock(conn, lease.conversation).await? };
+        for Proposal { draft, .. } in drafts {
+            let in_reply = |entry| NewEntry { reply_to: Some(history.asked_seq), ..entry };
             messages.push(cards::present(conn, &head, draft, Detail::model(), in_reply).await?);
         }
     }

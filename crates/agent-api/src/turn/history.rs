@@ -4,7 +4,7 @@
 //! history moves in steps, so that most turns begin with what the provider has cached.
 
 use contract::Language;
-use diesel::sql_types::{self, BigInt, Nullable, Text};
+use diesel::sql_types::{self, BigInt, Bool, Nullable, Text};
 use diesel_async::RunQueryDsl;
 use llm::Message;
 use platform::{
@@ -37,6 +37,8 @@ pub struct History {
     pub language: Language,
     /// The newest customer message, which the reply will answer.
     pub asked_seq: i64,
+    /// The newest notice that a ticket has closed.
+    closed_seq: Option<i64>,
     entries: Vec<Entry>,
 }
 
@@ -45,42 +47,59 @@ enum Entry {
     Other { seq: i64, reply_to: Option<i64>, transcript: Vec<Message> },
 }
 
-type Row = (Language, i64, i64, Option<String>, Option<i64>, Option<Json<Vec<Message>>>);
+type Row = (Language, i64, i64, Option<String>, Option<i64>, Option<Json<Vec<Message>>>, bool);
 
 impl History {
     /// None if the lease is lost.
     pub async fn load(app: &App, lease: &Lease) -> Result<Option<Self>, Problem> {
         const LOAD: &str = "
-            SELECT c.language, c.asked_seq, e.seq, CASE WHEN e.role = 'customer' THEN e.text END, e.reply_to, e.transcript
+            SELECT c.language, c.asked_seq, e.seq, CASE WHEN e.role = 'customer' THEN e.text END, e.reply_to, e.transcript,
+                e.role = 'notice' AND e.detail->'ticket'->>'status' IS NOT DISTINCT FROM 'closed'
             FROM conversations c
             JOIN entries e ON e.conversation_id = c.id AND e.seq > (c.asked_seq - $3) / $4 * $4
             WHERE c.id = $1 AND c.fence = $2
             ORDER BY e.seq";
         let load =
-            statement::<(Text, BigInt, BigInt, Nullable<Text>, Nullable<BigInt>, Nullable<sql_types::Json>)>(LOAD)
-                .bind::<sql_types::Uuid, _>(lease.conversation)
-                .bind::<sql_types::Uuid, _>(lease.fence)
-                .bind::<BigInt, _>(MAX_ENTRIES)
-                .bind::<BigInt, _>(STEP);
+            statement::<(Text, BigInt, BigInt, Nullable<Text>, Nullable<BigInt>, Nullable<sql_types::Json>, Bool)>(
+                LOAD,
+            )
+            .bind::<sql_types::Uuid, _>(lease.conversation)
+            .bind::<sql_types::Uuid, _>(lease.fence)
+            .bind::<BigInt, _>(MAX_ENTRIES)
+            .bind::<BigInt, _>(STEP);
         let rows: Vec<Row> = load.load(&mut *app.db.conn().await?).await?;
         let Some(&(language, asked_seq, ..)) = rows.first() else { return Ok(None) };
-        let entries = rows.into_iter().map(|(_, _, seq, said, reply_to, transcript)| match said {
+        let closed_seq = rows.iter().rev().find_map(|&(_, _, seq, .., closes)| closes.then_some(seq));
+        let entries = rows.into_iter().map(|(_, _, seq, said, reply_to, transcript, _)| match said {
             Some(text) => Entry::Said { seq, text },
             None => Entry::Other { seq, reply_to, transcript: transcript.unwrap_or_default().0 },
         });
-        Ok(Some(Self { language, asked_seq, entries: entries.collect() }))
+        Ok(Some(Self { language, asked_seq, closed_seq, entries: entries.collect() }))
+    }
+
+    pub fn last_seq(&self) -> i64 {
+        self.entries.last().map_or(0, Entry::seq)
     }
 
     /// What the customer has said since the last answer, oldest first.
     pub fn unanswered(&self) -> impl Iterator<Item = &str> {
-        let answered = self.entries.iter().filter_map(Entry::reply_to).max();
+        self.unanswered_after(None)
+    }
+
+    /// The part of that which came after staff last closed a ticket.
+    pub fn since_last_ticket(&self) -> impl Iterator<Item = &str> {
+        self.unanswered_after(self.closed_seq)
+    }
+
+    fn unanswered_after(&self, after: Option<i64>) -> impl Iterator<Item = &str> {
+        let after = self.entries.iter().filter_map(Entry::reply_to).max().max(after);
         self.entries.iter().filter_map(move |entry| match entry {
-            Entry::Said { seq, text } if Some(*seq) > answered => Some(text.as_str()),
+            Entry::Said { seq, text } if Some(*seq) > after => Some(text.as_str()),
             _ => None,
         })
     }
 
-    /// Ends with all that is unanswered, after as much of what came before as fits `budget` bytes. A message that
+    /// As much as fits `budget` bytes, ending with what is unanswered; the newest message always fits. A message that
     /// arrived while a reply was being written stands after that reply, beside its own answer.
     pub fn messages(&self, budget: usize) -> Vec<Message> {
         let start = self.start(budget);
@@ -101,6 +120,15 @@ impl History {
                     }
                 }
             }
+        }
+        let mut bytes = 0;
+        let too_old = waiting.iter().rposition(|(seq, text)| {
+            bytes += text.len();
+            bytes > budget && *seq < self.asked_seq
+        });
+        if let Some(too_old) = too_old {
+            waiting.drain(..=too_old);
+            messages.push(event("Earlier messages from the customer were too long to show."));
         }
         messages.extend(waiting.into_iter().map(|(_, text)| Message::User(defused(text))));
         messages
@@ -173,10 +201,22 @@ mod tests {
 
     #[test]
     fn a_message_sent_during_a_reply_stands_after_it() {
-        let history = History { language: Language::En, asked_seq: 2, entries: vec![said(1), said(2), reply(3, 1, 0)] };
+        let history = History {
+            language: Language::En,
+            asked_seq: 2,
+            closed_seq: None,
+            entries: vec![said(1), said(2), reply(3, 1, 0)],
+        };
         let roles: Vec<_> = history.messages(1_000).iter().map(|message| matches!(message, Message::User(_))).collect();
         assert_eq!(roles, [true, false, true]);
         assert_eq!(history.unanswered().collect::<Vec<_>>(), ["message 2"]);
+    }
+
+    #[test]
+    fn unanswered_messages_keep_to_the_budget_too() {
+        let history =
+            History { language: Language::En, asked_seq: 9, closed_seq: None, entries: (1..=9).map(said).collect() };
+        assert_eq!(history.messages(20)[1..], [8, 9].map(|seq| Message::User(format!("message {seq}"))));
     }
 
     #[test]
@@ -200,8 +240,8 @@ mod tests {
                 }
             }
             entries.drain(..random.random_range(0..entries.len()));
-            let messages =
-                History { language: Language::En, asked_seq, entries }.messages(random.random_range(0..1_500));
+            let messages = History { language: Language::En, asked_seq, closed_seq: None, entries }
+                .messages(random.random_range(0..1_500));
 
             assert!(matches!(messages[0], Message::User(_)));
             assert_eq!(messages.last(), Some(&Message::User(format!("message {asked_seq}"))));

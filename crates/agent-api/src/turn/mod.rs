@@ -10,10 +10,9 @@ mod route;
 mod think;
 mod voice;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use platform::Problem;
-use tokio::time::Instant;
 use tracing::Instrument;
 
 use self::{history::History, lease::Lease, reply::Reply, voice::Voice};
@@ -24,8 +23,9 @@ use crate::{
     tools::{Context, Work},
 };
 
-/// For this long, a further message restarts a turn that has shown nothing, so that a burst gets one reply.
-const GATHER_FOR: Duration = Duration::from_secs(8);
+/// A further message restarts a turn that has shown nothing, so that a burst gets one reply. The cap makes sure that
+/// someone who never stops writing is still answered.
+const MAX_RESTARTS: u8 = 6;
 /// A turn that has outlived this many replicas may be what kills them, and goes to a person.
 const MAX_TAKEOVERS: i32 = 3;
 
@@ -37,24 +37,30 @@ pub fn start(app: &Arc<App>, lease: Lease) {
 
 async fn run(app: Arc<App>, lease: Lease) -> Result<(), Problem> {
     let mut news = app.hub.listen(Topic::Turn(lease.conversation));
-    let mut gather_until = Instant::now() + GATHER_FOR;
+    let mut restarts = 0;
     let mut work = Work::default();
     while let Some(history) = History::load(&app, &lease).await? {
         let voice = Voice::new(&app.hub, lease.conversation, history.asked_seq);
-        let may_restart = || !voice.has_spoken() && Instant::now() < gather_until;
+        let may_restart = restarts < MAX_RESTARTS;
+        let is_unheard = || may_restart && !voice.has_spoken();
         let reply = tokio::select! {
             biased;
-            () = overtaken(&app, &lease, &mut news, history.asked_seq, &may_restart) => None,
+            () = overtaken(&app, &lease, &mut news, history.asked_seq, &is_unheard) => None,
             reply = answer(&app, &lease, &history, &voice, &mut work) => Some(reply),
         };
+        // Words that have shown are worth finishing, but not a card for what the customer may just have corrected.
+        let yields_to_newer = is_unheard() || may_restart && !work.drafts.is_empty();
         let committed = match reply {
-            Some(reply) => commit::commit(&app, &lease, history.asked_seq, reply, &mut work, may_restart()).await?,
+            Some(reply) => commit::commit(&app, &lease, &history, reply, &mut work, yields_to_newer).await?,
             None => None,
         };
         match committed {
             Some(commit::Next::Nothing) => return Ok(()),
-            Some(commit::Next::MoreToAnswer) => gather_until = Instant::now() + GATHER_FOR,
-            None => work.abandon(),
+            Some(commit::Next::MoreToAnswer) => restarts = 0,
+            None => {
+                restarts = restarts.saturating_add(1);
+                work.abandon();
+            }
         }
     }
     // Staff or another replica have the conversation. What the model did is on record all the same.
@@ -69,7 +75,7 @@ async fn answer(app: &App, lease: &Lease, history: &History, voice: &Voice<'_>, 
     let reply = match (route::by_phrase(history), &app.model) {
         (Some(request), _) => route::answer(request, &context, history, work).await,
         (None, Some(model)) => think::think(model, &context, history, voice, work).await,
-        (None, None) => route::answer(route::without_a_model(history), &context, history, work).await,
+        (None, None) => route::answer(route::Request::Search, &context, history, work).await,
     };
     for card in &mut work.cards {
         history.unanswered().for_each(|text| card.choose_region(text));

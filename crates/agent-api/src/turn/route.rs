@@ -16,6 +16,8 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Request {
     Person,
+    /// Made before staff closed the ticket, so opening another would loop.
+    PersonWhoHasLeft,
     Orders,
     Search,
 }
@@ -46,10 +48,15 @@ const PHRASES: [(Request, &[&str]); 2] = [
     (Request::Orders, &["我的订单", "myorders"]),
 ];
 
+/// A request for a person is heard even in a burst, so that it never depends on the model. Staff see the rest.
 pub fn by_phrase(history: &History) -> Option<Request> {
+    if history.since_last_ticket().any(|text| phrase(text) == Some(Request::Person)) {
+        return Some(Request::Person);
+    }
     let mut requests = history.unanswered().map(phrase);
     let first = requests.next()??;
-    requests.all(|request| request == Some(first)).then_some(first)
+    let request = if first == Request::Person { Request::PersonWhoHasLeft } else { first };
+    requests.all(|request| request == Some(first)).then_some(request)
 }
 
 fn phrase(text: &str) -> Option<Request> {
@@ -57,17 +64,15 @@ fn phrase(text: &str) -> Option<Request> {
     PHRASES.iter().find(|(_, phrases)| phrases.contains(&letters.as_str())).map(|(request, _)| *request)
 }
 
-/// With no model, a request for a person is heard even in a burst.
-pub fn without_a_model(history: &History) -> Request {
-    let wants_a_person = history.unanswered().any(|text| phrase(text) == Some(Request::Person));
-    if wants_a_person { Request::Person } else { Request::Search }
-}
-
 pub async fn answer(request: Request, context: &Context<'_>, history: &History, work: &mut Work) -> Reply {
     let language = context.language;
     let (tool, arguments) = match request {
         Request::Person => {
             return hand_off(context, work, Reply::local(LocalIntent::Handoff, reply::handing_off(language))).await;
+        }
+        Request::PersonWhoHasLeft => {
+            let text = language.pick("还有什么可以帮您？", "Is there anything else that I can help with?");
+            return Reply::local(LocalIntent::Handoff, text).offering_a_person();
         }
         Request::Orders => ("list_orders", json!({})),
         Request::Search => ("search_products", json!({"query": history.unanswered().collect::<Vec<_>>().join(" ")})),

@@ -87,6 +87,7 @@ impl Loop<'_> {
             if !calls.is_empty() || !is_silent {
                 self.messages.push(Message::Assistant(message));
             }
+            work.drafts.iter_mut().for_each(|earlier| earlier.is_known_to_the_model = true);
             let mut speaks_for_itself = true;
             for (position, call) in calls.iter().enumerate() {
                 let result = app.tools.call(call, position, self.context, work, |tool| self.voice.using(tool)).await;

@@ -11,6 +11,8 @@ use tokio::task::JoinHandle;
 use tokio_postgres::{Client, Config, NoTls, config::SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+/// A frozen replica loses its locks, and those who wait for them do not fill the pool meanwhile.
+const POOLED_OPTIONS: &str = "-c idle_in_transaction_session_timeout=10s -c lock_timeout=4s";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Deserialize)]
@@ -55,11 +57,13 @@ impl Connector {
         Ok(Self { config, tls })
     }
 
-    /// The connection, and the task that drives it, which ends when the link does.
+    /// A connection for the pool, and the task that drives it, which ends when the link does.
     pub async fn connect(&self) -> anyhow::Result<(AsyncPgConnection, JoinHandle<()>)> {
+        let mut config = self.config.clone();
+        config.options(format!("{} {POOLED_OPTIONS}", self.config.get_options().unwrap_or_default()));
         let (client, driver) = match self.tls.clone() {
-            Some(tls) => drive(self.config.connect(tls).await?),
-            None => drive(self.config.connect(NoTls).await?),
+            Some(tls) => drive(config.connect(tls).await?),
+            None => drive(config.connect(NoTls).await?),
         };
         Ok((AsyncPgConnection::try_from(client).await?, driver))
     }
