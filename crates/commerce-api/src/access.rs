@@ -25,6 +25,15 @@ impl Caller {
         &self.grant.customers
     }
 
+    /// The customers that the token is for, unless it is for all.
+    pub fn limited_to(&self) -> Option<Vec<&CustomerId>> {
+        match self.customers() {
+            Customers::All => None,
+            Customers::Only(customer) => Some(vec![customer]),
+            Customers::None => Some(Vec::new()),
+        }
+    }
+
     pub fn require(&self, scope: Scope) -> Result<(), Problem> {
         if self.grant.scopes.contains(&scope) {
             return Ok(());

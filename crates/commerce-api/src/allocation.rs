@@ -28,6 +28,12 @@ pub fn per_million(amount: Money, rate: u32) -> Result<Money, Overflow> {
     money((i128::from(amount.0) * i128::from(rate) + 500_000) / 1_000_000)
 }
 
+/// `amount` times `to / from`, rounded half up. With nothing to scale from, it stays as it is.
+pub fn rescale(amount: Money, from: Money, to: Money) -> Result<Money, Overflow> {
+    let (scaled, from) = (i128::from(amount.0) * i128::from(to.0), i128::from(from.0));
+    (scaled + from / 2).checked_div(from).map_or(Ok(amount), money)
+}
+
 fn money(minor_units: i128) -> Result<Money, Overflow> {
     minor_units.try_into().map(Money).map_err(|_| Overflow)
 }

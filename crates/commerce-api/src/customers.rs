@@ -2,7 +2,8 @@
 
 use actix_web::{get, web};
 use contract::{
-    Address, Customer, CustomerId, MethodId, MethodKind, Money, NextStep, PaymentMethod, Transfer, access::Scope,
+    Address, ChangeDefaultAddress, Customer, CustomerId, MethodId, MethodKind, Money, NextStep, Outcome, PaymentMethod,
+    Preview, Transfer, access::Scope,
 };
 use diesel::{OptionalExtension, sql_types as sql};
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
@@ -11,9 +12,17 @@ use platform::{
     db::{Json, statement},
 };
 use serde::Deserialize;
+use serde_json::json;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use crate::{Service, access::Caller, refusal::Refusal};
+use crate::{
+    Service,
+    access::Caller,
+    drafts::kind::{Context, Kind, blank},
+    feed,
+    orders::place::check_address,
+    refusal::{Refusal, nothing_to_change},
+};
 
 /// The id of the method that every customer has: settling with the shop directly.
 pub const MANUAL: &str = "manual";
@@ -97,6 +106,40 @@ pub async fn move_balance(
         stored.method.balance = Some(balance);
     }
     Ok(())
+}
+
+impl Kind for ChangeDefaultAddress {
+    type Effect = Address;
+
+    async fn lock(&self, _: &mut AsyncPgConnection, _: &Context<'_>) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    async fn plan(&self, _: &mut AsyncPgConnection, context: &Context<'_>) -> Result<(Preview, Address), Problem> {
+        let (address, previous_address) = (check_address(&self.address)?, context.customer.address.clone());
+        if previous_address.as_ref() == Some(&address) {
+            return Err(nothing_to_change("This is already the customer's address."));
+        }
+        let currency = context.shop.currency.ok_or_else(|| {
+            let detail = "The shop has nothing on sale yet, so it takes no drafts. A person can help.";
+            Problem::conflict("shop_not_ready", detail).next(&[NextStep::Handoff])
+        })?;
+        Ok((Preview { address: Some(address.clone()), previous_address, ..blank(currency) }, address))
+    }
+
+    async fn apply(
+        &self,
+        conn: &mut AsyncPgConnection,
+        Context { customer, actor, .. }: &Context<'_>,
+        _: &Preview,
+        address: Address,
+    ) -> Result<Outcome, Problem> {
+        let update = statement::<()>("UPDATE customers SET address = $2 WHERE id = $1");
+        update.bind::<sql::Text, _>(&customer.id).bind::<sql::Json, _>(Json(&address)).execute(conn).await?;
+        feed::record(conn, "customer.changed", Some(&customer.id), json!({"by": actor.name, "draft": actor.draft}))
+            .await?;
+        Ok(Outcome { order: None, refunds: Vec::new(), return_id: None, due: Money::ZERO })
+    }
 }
 
 pub fn not_found() -> Problem {

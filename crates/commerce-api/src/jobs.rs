@@ -18,7 +18,7 @@ use crate::{Service, access::Caller};
 
 /// A kind of job implements `Job` with `Service` as its context, and is registered here.
 pub fn worker(service: Arc<Service>) -> Worker<Service> {
-    Worker::new(service.db.clone(), service, |service| service.feed.wake())
+    Worker::new(service.db.clone(), service, |service| service.feed.wake()).register::<crate::returns::ExpireReturn>()
 }
 
 pub fn routes(config: &mut ServiceConfig<'_>) {

@@ -24,7 +24,7 @@ mod translations;
 use std::sync::Arc;
 
 use actix_web::web::Data;
-use contract::{NextStep, TicketAction};
+use contract::{NextStep, RefundAction, ReturnAction, TicketAction};
 use diesel_migrations::{EmbeddedMigrations, embed_migrations};
 pub use import::{ImportReport, Tally};
 use platform::{db::Database, http::Server, jobs::Worker, settings::Source, tokens::Keys};
@@ -104,7 +104,12 @@ pub fn openapi() -> OpenApi {
     let token = "An HS256 JWT signed with SERVICE_TOKEN_SECRET, which names its customers and scopes.";
     let mut api = platform::http::describe("Counterhand Commerce API", routes, &[("service", token)]);
     // Only the schemas of bodies are gathered from the handlers.
-    let others = [("NextStep", NextStep::schema()), ("TicketAction", TicketAction::schema())];
+    let others = [
+        ("NextStep", NextStep::schema()),
+        ("RefundAction", RefundAction::schema()),
+        ("ReturnAction", ReturnAction::schema()),
+        ("TicketAction", TicketAction::schema()),
+    ];
     api.components.get_or_insert_default().schemas.extend(others.map(|(name, schema)| (name.to_owned(), schema)));
     api
 }
@@ -125,6 +130,8 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .configure(drafts::routes)
         .configure(alerts::routes)
         .configure(shipping::routes)
+        .configure(refunds::routes)
+        .configure(returns::routes)
         .configure(tickets::routes)
         .configure(jobs::routes)
         .configure(feed::routes);

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Currency, CustomerId, Fault, MethodId, Money, OrderNumber, RefundId, ReturnId, Sku};
+use crate::{CreditId, Currency, CustomerId, Fault, MethodId, Money, OrderNumber, RefundId, ReturnId, Sku};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Refund {
@@ -105,4 +105,45 @@ pub struct Tracking {
     pub number: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub carrier: Option<String>,
+}
+
+platform::text_enum! {
+    /// `mark_paid` and `mark_failed` are for refunds that staff pay out themselves.
+    pub enum RefundAction { HandOff, Approve, Reject, Retry, Cancel, MarkPaid, MarkFailed }
+}
+
+platform::text_enum! {
+    /// `keep_items` completes it without the goods, and approves it too if it was under review.
+    pub enum ReturnAction { Approve, Reject, Receive, KeepItems }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Decision {
+    /// For the customer to read. A rejection needs one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct NewCredit {
+    /// Chosen by the caller, so that a repeat credits once.
+    pub id: CreditId,
+    pub kind: CreditKind,
+    /// For shipping, all that is left of it unless given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amount: Option<Money>,
+    /// For the customer to read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+platform::text_enum! {
+    pub enum CreditKind { Shipping, Goodwill }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Credit {
+    pub id: CreditId,
+    /// One for each method that it goes back to.
+    pub refunds: Vec<Refund>,
 }

@@ -58,6 +58,7 @@ macro_rules! shop_id {
 shop_id!(CustomerId, MethodId, OrderNumber, ProductId, RegionId, Sku);
 
 platform::uuid_id!(ConversationId);
+platform::uuid_id!(CreditId);
 platform::uuid_id!(DraftId);
 platform::uuid_id!(EventId);
 platform::uuid_id!(RefundId);

@@ -78,6 +78,7 @@ CREATE TABLE customers (
     email text,
     phone text,
     address json,
+    imported_address jsonb,
     imported_digest text NOT NULL
 );
 

@@ -63,10 +63,18 @@ macro_rules! with_kind {
     ($request:expr, |$kind:ident| $body:expr) => {
         match $request {
             contract::DraftRequest::PlaceOrder($kind) => $body,
+            contract::DraftRequest::CancelOrder($kind) => $body,
+            contract::DraftRequest::ChangeAddress($kind) => $body,
+            contract::DraftRequest::ChangeDefaultAddress($kind) => $body,
+            contract::DraftRequest::ChangePayment($kind) => $body,
+            contract::DraftRequest::ChangeItems($kind) => $body,
             contract::DraftRequest::Refund($kind) => $body,
             contract::DraftRequest::WithdrawRefund($kind) => $body,
-            contract::DraftRequest::CancelOrder($kind) => $body,
-            _ => return Err(Problem::invalid("unknown_kind", "This kind of draft cannot be made yet.")),
+            contract::DraftRequest::ReturnItems($kind) => $body,
+            contract::DraftRequest::ExchangeItems($kind) => $body,
+            contract::DraftRequest::ReplaceItems($kind) => $body,
+            contract::DraftRequest::TrackReturn($kind) => $body,
+            contract::DraftRequest::WithdrawReturn($kind) => $body,
         }
     };
 }

@@ -111,9 +111,12 @@ impl Scene<'_> {
     }
 
     pub fn show(&self, shares: &[Share]) -> Result<Vec<Line>, Overflow> {
-        let shares = shares.iter().filter(|share| share.quantity > 0);
-        let line_of = |share: &Share| self.order.lines.0.iter().find(|line| line.whole.line == share.line);
-        shares.filter_map(|share| Some(line_of(share)?.show(*share, self.context.language))).collect()
+        self.order.lines_of(shares).map(|(line, share)| line.show(share, self.context.language)).collect()
+    }
+
+    /// What was paid for all that `hold` holds.
+    pub fn worth(&self, hold: &Hold) -> Result<Money, Overflow> {
+        self.order.lines_of(&hold.shares).try_fold(hold.shipping, |sum, (line, share)| sum.plus(line.value(share)?))
     }
 
     pub fn transfers(&self, parts: impl IntoIterator<Item = Part>) -> Vec<Transfer> {

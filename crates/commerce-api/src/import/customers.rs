@@ -30,7 +30,8 @@ pub async fn load(conn: &mut AsyncPgConnection, listed: &[Customer], report: &mu
                 let Customer { id, name, email, phone, address, .. } = customer;
                 let address = address.as_ref().and_then(Address::filled);
                 rows.push(json!({
-                    "id": id, "name": name, "email": email, "phone": phone, "address": address, "imported_digest": digest,
+                    "id": id, "name": name, "email": email, "phone": phone, "address": address,
+                    "imported_address": address, "imported_digest": digest,
                 }));
                 changed.push((place, customer));
             }
@@ -39,8 +40,10 @@ pub async fn load(conn: &mut AsyncPgConnection, listed: &[Customer], report: &mu
         let upsert = "
             INSERT INTO customers SELECT * FROM json_populate_recordset(NULL::customers, $1)
             ON CONFLICT (id) DO UPDATE SET
-                name = excluded.name, email = excluded.email, phone = excluded.phone, address = excluded.address,
-                imported_digest = excluded.imported_digest";
+                name = excluded.name, email = excluded.email, phone = excluded.phone,
+                address = CASE WHEN excluded.imported_address IS DISTINCT FROM customers.imported_address
+                               THEN excluded.address ELSE customers.address END,
+                imported_address = excluded.imported_address, imported_digest = excluded.imported_digest";
         write(conn, upsert, &rows).await?;
         save_methods(conn, &changed).await?;
     }

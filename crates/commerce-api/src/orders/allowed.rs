@@ -100,6 +100,18 @@ pub fn list(order: &OrderRecord, now: DateTime<Utc>) -> Result<Vec<Allowed>, Ove
     Ok(Facts::of(order, now)?.list())
 }
 
+/// Not even staff change an order that another system owns.
+pub fn require_ours(order: &OrderRecord) -> Result<(), Problem> {
+    if order.external { Err(external().with("order", &order.number).next(&[NextStep::Handoff])) } else { Ok(()) }
+}
+
+fn external() -> Problem {
+    Problem::conflict(
+        "external_order",
+        "Another of the shop's systems manages this order, so it cannot be changed here.",
+    )
+}
+
 /// A refusal says what is allowed instead.
 pub fn require(order: &OrderRecord, kind: DraftKind, fault: Option<Fault>) -> Result<(), Problem> {
     let facts = Facts::of(order, Utc::now())?;
@@ -119,9 +131,7 @@ pub fn require(order: &OrderRecord, kind: DraftKind, fault: Option<Fault>) -> Re
 fn explain(bar: &Bar, order: &OrderRecord, kind: DraftKind) -> Result<(Problem, Option<NextStep>), Overflow> {
     let refuse = |code, detail: &str| Problem::conflict(code, detail);
     let refusal = match bar {
-        Bar::External => {
-            refuse("external_order", "Another of the shop's systems manages this order, so it cannot be changed here.")
-        }
+        Bar::External => external(),
         Bar::Status if order.status == OrderStatus::Cancelled => refuse("order_cancelled", "This order was cancelled."),
         Bar::Status => {
             let detail = format!("This order is {}, which rules out {kind}.", order.status);

@@ -6,7 +6,6 @@ use platform::Problem;
 use serde_json::json;
 
 use super::{
-    goods::tally,
     locked::LockedOrder,
     store::{self, Target},
 };
@@ -33,9 +32,8 @@ pub async fn cancel(
         refunds::apply(conn, locked, refund, RefundEvent::Withdraw, None).await?;
     }
     let order = &mut locked.order;
-    let reserved = tally(order.lines.0.iter().map(|line| (&line.item.sku, line.reserved)));
-    let released = order.unreserve(&reserved);
     order.status = OrderStatus::Cancelled;
+    let released = order.release_spare();
     store::save(conn, order).await?;
     stock::move_reserved(conn, &order.region, &[], &released).await?;
     for due in locked.ledger().by_method(PaymentStatus::Due)? {

@@ -2,7 +2,10 @@
 
 use contract::{OrderStatus, Sku, Units};
 
-use super::store::OrderRecord;
+use super::{
+    lines::{OrderLine, Share},
+    store::OrderRecord,
+};
 
 pub fn count<'a>(units: impl IntoIterator<Item = &'a Units>, sku: &Sku) -> u32 {
     units.into_iter().filter(|units| units.sku == *sku).fold(0, |sum, units| sum.saturating_add(units.quantity))
@@ -21,6 +24,12 @@ pub fn tally<'a>(units: impl IntoIterator<Item = (&'a Sku, u32)>) -> Vec<Units> 
 }
 
 impl OrderRecord {
+    /// Each share that has units, with its line.
+    pub fn lines_of<'a>(&'a self, shares: &'a [Share]) -> impl Iterator<Item = (&'a OrderLine, Share)> {
+        let line_of = |share: &Share| self.lines.0.iter().find(|line| line.whole.line == share.line);
+        shares.iter().filter(|share| share.quantity > 0).filter_map(move |share| Some((line_of(share)?, *share)))
+    }
+
     /// A shipment that names no goods is only a label, which shops print before anything leaves.
     pub fn is_half_shipped(&self) -> bool {
         self.status == OrderStatus::Pending && self.shipments.0.iter().any(|shipment| !shipment.lines.is_empty())
@@ -37,6 +46,22 @@ impl OrderRecord {
         }
         waiting.retain(|units| units.quantity > 0);
         waiting
+    }
+
+    /// Lowers the lines' reservations to what is still to ship, and says by how much. The caller saves the order and
+    /// moves the stock.
+    pub fn release_spare(&mut self) -> Vec<Units> {
+        let unshipped = self.unshipped();
+        let mut spare = tally(self.lines.0.iter().map(|line| (&line.item.sku, line.reserved)));
+        for units in &mut spare {
+            let mut needed = units.quantity.min(count(&unshipped, &units.sku));
+            units.quantity -= needed;
+            for line in self.lines.0.iter_mut().filter(|line| line.item.sku == units.sku) {
+                line.reserved = needed.min(line.whole.quantity);
+                needed -= line.reserved;
+            }
+        }
+        spare
     }
 
     /// Takes up to `units` off the lines' reservations, and says how many there were to take. The caller saves the

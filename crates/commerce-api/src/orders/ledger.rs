@@ -113,6 +113,10 @@ impl Ledger {
         self.refunds.iter().filter(|refund| refund.is_under_review())
     }
 
+    pub fn shares(&self, hold: Option<HoldId>) -> &[Share] {
+        self.holds.iter().find(|stored| Some(stored.id) == hold).map_or(&[], |hold| &hold.shares)
+    }
+
     pub fn shipping_left(&self, shipping: Money) -> Money {
         self.binding_holds().fold(shipping, |left, hold| Money(left.0 - hold.shipping.0))
     }

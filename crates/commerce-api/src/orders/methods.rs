@@ -3,10 +3,13 @@
 use contract::{Currency, MethodId, Money, NextStep, Transfer};
 use platform::Problem;
 
-use super::store::OrderRecord;
+use super::{
+    ledger::{Part, take},
+    store::OrderRecord,
+};
 use crate::{
     customers::{CustomerRecord, MANUAL},
-    drafts::kind::Context,
+    drafts::{kind::Context, on_order::Scene},
     payments::{self, Movement, Payments},
     refusal::Refusal,
 };
@@ -54,6 +57,42 @@ pub fn to_charge(
         _ => unusable(customer, given, "The shop cannot charge this method. Choose one of `methods`."),
     };
     Err(offer(refusal, customer, given, pays))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum PayBackTo {
+    AnyMethod,
+    /// No method but a gift card gets more than it paid: the rest goes back to the others that did.
+    PayerOrGiftCard,
+}
+
+/// Where `amount`, which is at most what is refundable, goes: to `given`, or else back the way it was paid.
+pub fn to_pay_back(
+    scene: &Scene<'_>,
+    given: Option<&MethodId>,
+    amount: Money,
+    to: PayBackTo,
+) -> Result<Vec<Part>, Problem> {
+    let (customer, ledger) = (&scene.context.customer, &scene.order.ledger.0);
+    let Some(given) = given else { return Ok(ledger.route_back(amount)?) };
+    let standing = ledger.standing()?;
+    let route = |method: &MethodId| {
+        let has_paid = standing.iter().any(|part| part.method == *method && !part.amount.is_zero());
+        let takes_all =
+            to == PayBackTo::AnyMethod && is_known(customer, method) || customer.gift_balance(method).is_some();
+        let mut payers = if takes_all { vec![Part { method: method.clone(), amount }] } else { standing.clone() };
+        payers.sort_by_key(|part| part.method != *method);
+        let parts = take(&mut payers, amount);
+        let supported = parts.first().is_none_or(|part| {
+            let transfer = customer.transfer(part.method.clone(), part.amount);
+            payments::supports(scene.context.actor.payments, &transfer, Movement::PayBack(scene.order))
+        });
+        ((takes_all || has_paid) && supported).then_some(parts)
+    };
+    route(given).ok_or_else(|| {
+        let detail = "This money cannot go back to that method. Choose one of `methods`, or leave `method` out.";
+        offer(unusable(customer, given, detail), customer, given, |method| route(method).is_some())
+    })
 }
 
 fn unusable(customer: &CustomerRecord, given: &MethodId, detail: &str) -> Problem {

@@ -2,6 +2,7 @@
 
 pub mod allowed;
 pub mod cancel;
+mod change;
 pub mod goods;
 pub mod ledger;
 pub mod lines;
@@ -9,6 +10,7 @@ pub mod locked;
 pub mod methods;
 pub mod place;
 pub mod store;
+pub mod swap;
 
 use actix_web::{get, web};
 use chrono::Utc;
@@ -21,7 +23,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 
 use self::{
     ledger::PaymentRecord,
-    store::{OrderKey, OrderRecord},
+    store::{OrderKey, OrderRecord, Target},
 };
 use crate::{
     Service,
@@ -37,6 +39,15 @@ pub fn routes(config: &mut ServiceConfig<'_>) {
 pub fn not_found() -> Problem {
     let detail = "The customer has no order with that number. Check it against the list of their orders.";
     Problem::not_found("order_not_found", detail).next(&[NextStep::ListOrders, NextStep::Handoff])
+}
+
+/// The order that `target` belongs to, unlocked, for a `manage` route that only reads.
+pub async fn read_to_manage(service: &Service, caller: &Caller, target: Target<'_>) -> Result<OrderRecord, Problem> {
+    caller.require(Scope::Manage)?;
+    let (mut conn, missing) = (service.db.conn().await?, target.not_found());
+    let (customer, key) = store::locate(&mut conn, target).await?.ok_or_else(missing)?;
+    caller.require_for(Scope::Manage, &customer, missing)?;
+    store::find(&mut conn, &customer, &key).await?.ok_or_else(missing)
 }
 
 pub fn show(mut order: OrderRecord, language: Option<Language>) -> Result<Order, Problem> {
@@ -59,7 +70,11 @@ pub fn show(mut order: OrderRecord, language: Option<Language>) -> Result<Order,
             .iter()
             .map(|refund| refund.show(&order.customer, &order.number, order.currency))
             .collect(),
-        returns: ledger.returns.iter().map(|sent| sent.show(&order)).collect(),
+        returns: ledger
+            .returns
+            .iter()
+            .map(|sent| sent.show(&order.customer, &order.number, order.currency, &order.rules.0))
+            .collect(),
         number: order.number,
         customer: order.customer,
         region: order.region,

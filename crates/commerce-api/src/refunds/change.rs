@@ -33,12 +33,12 @@ pub async fn owe(
     hold: Option<HoldId>,
     reason: Option<&str>,
 ) -> Result<Vec<RefundId>, Problem> {
-    let owed = |part: &Part| RefundRecord {
-        hold,
-        reason: reason.map(str::to_owned),
-        ..RefundRecord::new(part.method.clone(), part.amount, RefundStatus::Approved)
-    };
-    add(conn, locked, Ledger { refunds: parts.iter().map(owed).collect(), ..Ledger::default() }).await
+    let refunds = parts.iter().map(|part| RefundRecord { reason: reason.map(str::to_owned), ..owed(part, hold) });
+    add(conn, locked, Ledger { refunds: refunds.collect(), ..Ledger::default() }).await
+}
+
+pub(super) fn owed(part: &Part, hold: Option<HoldId>) -> RefundRecord {
+    RefundRecord { hold, ..RefundRecord::new(part.method.clone(), part.amount, RefundStatus::Approved) }
 }
 
 pub(super) async fn add(
@@ -125,14 +125,10 @@ async fn keep_from_shipping(
     refund: &RefundRecord,
 ) -> Result<(), Problem> {
     let (key, order) = (locked.order.key(), &mut locked.order);
-    let (lines, ledger, unshipped) = (&order.lines.0, &order.ledger.0, order.unshipped());
-    let units_of = |shares: &[Share]| {
-        let line_of = |number| lines.iter().find(|line| line.whole.line == number);
-        tally(shares.iter().filter_map(|share| Some((&line_of(share.line)?.item.sku, share.quantity))))
-    };
-    let hold = ledger.holds.iter().find(|hold| Some(hold.id) == refund.hold);
-    let (mut dropped, kept) =
-        (hold.map(|hold| units_of(&hold.shares)).unwrap_or_default(), units_of(&ledger.left(lines)));
+    let (ledger, unshipped) = (&order.ledger.0, order.unshipped());
+    let units_of =
+        |shares: &[Share]| tally(order.lines_of(shares).map(|(line, share)| (&line.item.sku, share.quantity)));
+    let (mut dropped, kept) = (units_of(ledger.shares(refund.hold)), units_of(&ledger.left(&order.lines.0)));
     for units in &mut dropped {
         // A fault is found in goods that have left, so as many as the customer keeps still ship.
         let still_wanted = if refund.fault.is_some() { count(&kept, &units.sku) } else { 0 };
@@ -140,12 +136,12 @@ async fn keep_from_shipping(
     }
     dropped.retain(|units| units.quantity > 0);
     // An imported request may name no units.
-    let all_paid_back = hold.is_none() && ledger.refundable()?.is_zero();
+    let all_paid_back = refund.hold.is_none() && ledger.refundable()?.is_zero();
     if let Some(hold) = order.ledger.0.holds.iter_mut().find(|hold| Some(hold.id) == refund.hold) {
-        hold.dropped.clone_from(&dropped);
+        hold.dropped = dropped;
         let update = statement::<()>("UPDATE holds SET dropped = $3 WHERE order_key = $1 AND id = $2");
         let update = update.bind::<sql::Text, _>(key.as_str());
-        update.bind::<sql::Uuid, _>(hold.id).bind::<sql::Json, _>(Json(&dropped)).execute(conn).await?;
+        update.bind::<sql::Uuid, _>(hold.id).bind::<sql::Json, _>(Json(&hold.dropped)).execute(conn).await?;
     }
     let none_waiting = order.unshipped().is_empty();
     if !order.is_half_shipped() && (none_waiting || all_paid_back) {
@@ -154,7 +150,7 @@ async fn keep_from_shipping(
     if none_waiting {
         order.follow_parcels();
     }
-    let released = order.unreserve(&dropped);
+    let released = order.release_spare();
     store::save(conn, order).await?;
     stock::move_reserved(conn, &order.region, &[], &released).await
 }

@@ -2,7 +2,9 @@
 //! [`transition`], and each change is an event in the feed.
 
 mod change;
+mod credit;
 mod request;
+mod routes;
 mod transition;
 
 use chrono::{DateTime, Utc};
@@ -10,8 +12,11 @@ use contract::{Currency, CustomerId, Fault, MethodId, Money, NextStep, OrderNumb
 use platform::Problem;
 use serde::{Deserialize, Serialize};
 
+#[cfg(test)]
+pub use self::transition::assert_table;
 pub use self::{
     change::{apply, owe},
+    routes::routes,
     transition::{RefundEvent, Step, transition},
 };
 use crate::{

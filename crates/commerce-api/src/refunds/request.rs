@@ -33,7 +33,7 @@ impl OrderKind for RequestRefund {
         let (order, ledger) = (scene.order, &scene.order.ledger.0);
         let hold = scene.hold(units.as_deref(), order.shipping)?;
         let lines = scene.show(&hold.shares)?;
-        let worth = Money::sum(lines.iter().map(|line| line.total))?.plus(hold.shipping)?;
+        let worth = scene.worth(&hold)?;
         let refundable = ledger.refundable()?;
         if worth.is_zero() {
             let detail =
@@ -88,9 +88,8 @@ impl OrderKind for WithdrawRefund {
             return Err(change::wrong_status(refund));
         }
         scene.allow(DraftKind::WithdrawRefund, None)?;
-        let hold = ledger.holds.iter().find(|hold| Some(hold.id) == refund.hold);
         let preview = Preview {
-            lines: scene.show(hold.map_or(&[], |hold| &hold.shares))?,
+            lines: scene.show(ledger.shares(refund.hold))?,
             refund: Some(refund.id),
             reason: refund.reason.clone(),
             total: Money::sum(ledger.under_review().map(|row| row.amount))?,

@@ -21,8 +21,8 @@ pub enum RefundEvent {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Step {
-    To(RefundStatus),
+pub enum Step<Status = RefundStatus> {
+    To(Status),
     /// The event has taken effect before.
     Repeat,
     Illegal,
@@ -48,15 +48,31 @@ pub fn transition(status: RefundStatus, event: RefundEvent) -> Step {
     }
 }
 
+/// `table` has a column for each event and a row for each status, in which `=` is a repeat and `-` is illegal.
+#[cfg(test)]
+pub fn assert_table<S, E>(transition: fn(S, E) -> Step<S>, table: &str)
+where
+    S: strum::VariantArray + Copy + ToString,
+    E: strum::VariantArray + Copy + std::fmt::Debug,
+{
+    let mut cells: Vec<_> = E::VARIANTS.iter().map(|event| format!("{event:?}")).collect();
+    for &status in S::VARIANTS {
+        cells.push(status.to_string());
+        cells.extend(E::VARIANTS.iter().map(|&event| match transition(status, event) {
+            Step::To(next) => next.to_string(),
+            Step::Repeat => "=".to_owned(),
+            Step::Illegal => "-".to_owned(),
+        }));
+    }
+    assert_eq!(cells, table.split_whitespace().collect::<Vec<_>>());
+}
+
 #[cfg(test)]
 mod tests {
-    use strum::VariantArray;
-
     use super::*;
 
     #[test]
     fn every_pair_of_status_and_event() {
-        // `=` is a repeat and `-` is illegal.
         let table = "
                            HandOff    Approve  Reject   Withdraw  Cancel    Pay      Fail   ProviderFail Retry
             pending_review handed_off approved rejected cancelled cancelled -        -      -            -
@@ -66,15 +82,6 @@ mod tests {
             rejected       -          -        =        -         -         -        -      -            -
             failed         -          =        -        -         cancelled -        =      =            approved
             cancelled      -          -        -        =         =         -        -      -            -";
-        let mut cells: Vec<_> = RefundEvent::VARIANTS.iter().map(|event| format!("{event:?}")).collect();
-        for &status in RefundStatus::VARIANTS {
-            cells.push(status.to_string());
-            cells.extend(RefundEvent::VARIANTS.iter().map(|&event| match transition(status, event) {
-                Step::To(next) => next.to_string(),
-                Step::Repeat => "=".to_owned(),
-                Step::Illegal => "-".to_owned(),
-            }));
-        }
-        assert_eq!(cells, table.split_whitespace().collect::<Vec<_>>());
+        assert_table(transition, table);
     }
 }

@@ -1,20 +1,28 @@
 //! Returns, exchanges and replacements. Each holds its units and their money on the order's ledger, and the stock of
 //! any new goods, from the moment it is asked for. No money moves until it is completed.
 
+mod amend;
+mod change;
+mod request;
+mod routes;
+mod transition;
+
 use chrono::{DateTime, Utc};
 use contract::{
-    Fault, MethodId, Money, NextStep, OrderNumber, Return, ReturnId, ReturnKind, ReturnLine, ReturnStatus, Tracking,
+    Currency, CustomerId, Fault, MethodId, Money, NextStep, OrderNumber, Return, ReturnId, ReturnKind, ReturnLine,
+    ReturnStatus, Tracking,
 };
 use platform::Problem;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::{change::ExpireReturn, routes::routes};
 use crate::{
     orders::{
-        ledger::{HoldId, Part},
+        ledger::{HoldId, Ledger, Part},
         lines::OrderLine,
-        store::OrderRecord,
     },
     refusal::Refusal,
+    shop::policy::Rules,
 };
 
 pub fn not_found() -> Problem {
@@ -67,20 +75,20 @@ impl ReturnRecord {
         self.send_by.filter(|_| self.status == ReturnStatus::Open && self.tracking.is_none())
     }
 
-    pub fn show(&self, order: &OrderRecord) -> Return {
+    pub fn show(&self, customer: &CustomerId, order: &OrderNumber, currency: Currency, rules: &Rules) -> Return {
         Return {
             id: self.id,
-            customer: order.customer.clone(),
-            order: order.number.clone(),
+            customer: customer.clone(),
+            order: order.clone(),
             kind: self.kind,
             status: self.status,
             lines: self.lines.clone(),
             method: self.method.clone(),
             balance: self.balance,
-            currency: order.currency,
+            currency,
             reason: self.reason.clone(),
             fault: self.fault,
-            instructions: (self.status == ReturnStatus::Open).then(|| order.rules.0.instructions(self.fault)),
+            instructions: (self.status == ReturnStatus::Open).then(|| rules.instructions(self.fault)),
             send_by: self.expires_at(),
             tracking: self.tracking.clone(),
             keep_items: self.keep_items,
@@ -88,5 +96,11 @@ impl ReturnRecord {
             new_order: self.new_order.clone(),
             created_at: self.created_at,
         }
+    }
+}
+
+impl Ledger {
+    pub fn sent_back(&self, id: ReturnId) -> Result<&ReturnRecord, Problem> {
+        self.returns.iter().find(|sent| sent.id == id).ok_or_else(not_found)
     }
 }

@@ -45,7 +45,7 @@ pub fn texts(shop: &ShopRecord, language: Option<Language>) -> Vec<PolicyText> {
         PolicyText { title: wording.name(&own.title), text: wording.description(&own.text) }
     });
     let ours = language.unwrap_or(Language::En);
-    [refunds(&shop.rules, ours)].into_iter().chain(charges(shop, ours)).chain(own).collect()
+    [refunds(&shop.rules, ours), returns(&shop.rules, ours)].into_iter().chain(charges(shop, ours)).chain(own).collect()
 }
 
 fn refunds(rules: &Rules, language: Language) -> PolicyText {
@@ -63,6 +63,38 @@ fn refunds(rules: &Rules, language: Language) -> PolicyText {
          approved refund goes back the way you paid.",
     );
     PolicyText { title: language.pick("退款", "Refunds").to_owned(), text: window + review }
+}
+
+fn returns(rules: &Rules, language: Language) -> PolicyText {
+    let days =
+        |days: u32| language.pick(format!("{days} 天"), format!("{days} day{}", if days == 1 { "" } else { "s" }));
+    let (window, within) = (days(rules.refund_window_days), days(rules.return_within_days));
+    let send_to = match &rules.return_address {
+        Some(address) => address.as_str(),
+        None => language.pick("客服告知的地址", "the address that our staff give you"),
+    };
+    let postage = match rules.return_postage {
+        Payer::Customer => language.pick("寄回运费由顾客承担", "You pay the postage"),
+        Payer::Shop => language.pick("寄回运费由本店承担", "We pay the postage"),
+    };
+    let ordinary = match rules.refund_window_days {
+        0 => String::new(),
+        _ => language.pick(
+            format!("签收后 {window}内可申请退货，或换成同一商品的其他款式。{postage}。我们收到商品后退款或发出新商品，差价多退少补。"),
+            format!(
+                "Within {window} of delivery you can return goods, or exchange them for another variant of the same \
+                 product. {postage}. Once they are back, we refund them or send the new ones and settle the difference. "
+            ),
+        ),
+    };
+    let faulty = language.pick(
+        format!("商品损坏、缺失或发错的，审核通过后免费补发，寄回运费由本店承担。需寄回的商品请在 {within}内寄至：{send_to}。"),
+        format!(
+            "Damaged, missing or wrong goods are replaced free after review, and we pay to have them back. Send goods \
+             within {within} to {send_to}."
+        ),
+    );
+    PolicyText { title: language.pick("退换货", "Returns and exchanges").to_owned(), text: ordinary + &faulty }
 }
 
 /// Absent when no region charges anything, since the shop may be charging at a checkout of its own.

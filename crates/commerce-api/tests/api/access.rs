@@ -41,6 +41,8 @@ impl Route {
             ("{draft}", draft["id"].as_str().unwrap()),
             ("{ticket}", &id),
             ("{action}", "claim"),
+            ("{id}", &id),
+            ("{decision}", "approve"),
         ];
         let path = parts.iter().fold(self.template.clone(), |path, (name, value)| path.replace(name, value));
         assert!(!path.contains('{'), "teach this test about {path}");
@@ -50,6 +52,8 @@ impl Route {
             ticket
         } else if path.ends_with("alerts") {
             json!({"sku": "MUG", "when": "price_below", "price": 1})
+        } else if path.contains("credits") {
+            json!({"id": id, "kind": "shipping"})
         } else {
             purchase("bj", "MUG", 1)
         };

@@ -125,10 +125,13 @@ async fn the_language_header_selects_translations() {
         (&english["name"], each(&english["regions"], "name")),
         (&json!("Example Shop"), json!(["Beijing", "上海市"]))
     );
-    assert_eq!(each(&english["policies"], "title"), json!(["Refunds", "Shipping and tax", "Warranty"]));
+    assert_eq!(
+        each(&english["policies"], "title"),
+        json!(["Refunds", "Returns and exchanges", "Shipping and tax", "Warranty"])
+    );
     let chinese = shop.get_in("zh", "/v1/shop").await;
     assert!(chinese["policies"][0]["text"].as_str().unwrap().starts_with("签收后 7 天内"));
-    assert_eq!(chinese["policies"][1]["text"], "北京：包邮。\n上海市：运费 ¥8.00，满 ¥500.00 包邮，另收 8.875% 税费。");
+    assert_eq!(chinese["policies"][2]["text"], "北京：包邮。\n上海市：运费 ¥8.00，满 ¥500.00 包邮，另收 8.875% 税费。");
 }
 
 #[tokio::test]

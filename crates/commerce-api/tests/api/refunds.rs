@@ -22,8 +22,11 @@ async fn a_confirmed_request_waits_for_review_and_blocks_another() {
     assert_eq!(shop.decide(&draft, "confirm").await.ok(), confirmed);
     let order = shop.order("W100").await;
     assert_eq!(each(&order["refunds"], "id"), confirmed["outcome"]["refunds"]);
-    assert_eq!((&order["refunds"][0]["status"], &order["allowed"]), (&json!("pending_review"), &json!([])));
-    assert_eq!(shop.event_types().await, json!(["store.imported", "refund.requested"]));
+    assert_eq!(
+        (&order["refunds"][0]["status"], &order["allowed"]),
+        (&json!("pending_review"), &json!([{"kind": "withdraw_refund"}]))
+    );
+    assert_eq!(shop.event_types().await, json!(["store.imported", "refund.pending_review"]));
 
     let refusal = shop.draft(refund("W100")).await.problem(409, "refund_under_review");
     assert_eq!((&refusal["refund"], &refusal["next"]), (&order["refunds"][0]["id"], &json!(["wait", "handoff"])));
@@ -105,7 +108,7 @@ async fn the_window_is_that_of_the_order_s_policy_and_spares_faults() {
 
     let refusal = shop.draft(refund("W300")).await.problem(409, "refund_window_closed");
     assert_eq!((&refusal["window_days"], &refusal["next"]), (&json!(7), &json!(["report_fault", "handoff"])));
-    assert_eq!(shop.order("W300").await["allowed"], json!([]));
+    assert_eq!(shop.order("W300").await["allowed"], json!([{"kind": "replace_items"}]));
     shop.carry_out(with(refund("W300"), json!({"fault": "damaged"}))).await;
     assert_eq!(shop.order("W300").await["refunds"][0]["fault"], "damaged");
 
@@ -124,8 +127,12 @@ async fn what_cannot_be_refunded_here_points_to_a_person() {
         [(unpaid.as_str().unwrap(), "nothing_collected"), ("W300", "external_order"), ("W301", "order_cancelled")]
     {
         let refusal = shop.draft(refund(order)).await.problem(409, code);
-        assert_eq!((&refusal["order"], &refusal["next"]), (&json!(order), &json!(["handoff"])));
-        assert_eq!(shop.order(order).await["allowed"], json!([]));
+        assert_eq!(
+            (&refusal["order"], refusal["next"].as_array().unwrap().last()),
+            (&json!(order), Some(&json!("handoff")))
+        );
+        assert_eq!(shop.order(order).await["allowed"], refusal["allowed"]);
+        assert_eq!(refusal["allowed"] == json!([]), code != "nothing_collected");
     }
     for more in [json!({"reason": " "}), json!({"lines": []}), json!({"fault": "boring"})] {
         shop.draft(with(refund("W100"), more)).await.problem(422, "invalid_input");

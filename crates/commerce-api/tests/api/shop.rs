@@ -140,7 +140,7 @@ impl Shop {
 
     /// Every row of business state, with the transaction that last wrote it. Drafts and positions are not such state.
     pub async fn snapshot(&self) -> Vec<Value> {
-        let tables = "shop policies regions products variants stock customers payment_methods orders payments holds refunds tickets";
+        let tables = "shop policies regions products variants stock customers payment_methods orders payments holds refunds returns tickets";
         let selects = tables.split(' ').map(|table| format!("SELECT t.xmin::text || t::text AS row FROM {table} t"));
         let all: Vec<_> = selects.chain(["SELECT id::text FROM events".to_owned()]).collect();
         self.db.query_json(&format!("{} ORDER BY 1", all.join(" UNION ALL "))).await
