@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use anyhow::Context;
 use chrono::{DateTime, Utc};
-use contract::{Address, Currency, CustomerId, Money, OrderNumber, OrderStatus, RegionId, Shipment};
+use contract::{Address, Currency, CustomerId, Money, OrderNumber, OrderStatus, RegionId, Shipment, Sku};
 use diesel::{Queryable, sql_types as sql};
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
 use platform::db::statement;
@@ -117,8 +117,9 @@ async fn load_batch(
         let progress = progress(listed, progress_digest)?;
         match stored {
             Some((None, _)) => return Err(place.error("number", "an order placed here has it; leave this one out")),
-            Some((Some(stored), _)) if *stored == terms => moved.push((*place, progress)),
+            Some((Some(stored), _)) if *stored == terms => moved.push((listed, progress)),
             _ => {
+                check_parcels(*place, &progress.shipments, order.lines.iter().map(|line| &line.sku))?;
                 replaced.extend(stored.map(|_| (key.as_str(), *place)));
                 written.push((listed, progress, terms));
             }
@@ -149,7 +150,7 @@ async fn load_batch(
 /// Locks the orders, which are in key order, and adds to the file's progress what has happened to them here.
 async fn keep_changes_made_here(
     conn: &mut AsyncPgConnection,
-    moved: &mut [(Place<'_>, Progress<'_>)],
+    moved: &mut [(&Listed<'_>, Progress<'_>)],
 ) -> anyhow::Result<Vec<Settlement>> {
     let mut settlements = Vec::new();
     if moved.is_empty() {
@@ -160,8 +161,14 @@ async fn keep_changes_made_here(
         "SELECT customer, changed_here FROM orders WHERE key = ANY($1) ORDER BY key FOR NO KEY UPDATE",
     );
     let locked: Vec<(CustomerId, bool)> = lock.bind::<sql::Array<sql::Text>, _>(keys).load(conn).await?;
-    for ((place, file), (customer, _)) in moved.iter_mut().zip(locked).filter(|(_, (_, changed_here))| *changed_here) {
+    for (((_, place, listed), file), (customer, changed_here)) in moved.iter_mut().zip(locked) {
+        if !changed_here {
+            check_parcels(*place, &file.shipments, listed.lines.iter().map(|line| &line.sku))?;
+            continue;
+        }
         let mut order = store::find(conn, &customer, file.key).await?.context("a locked order has gone")?;
+        // Its variants may no longer be those that the file lists.
+        check_parcels(*place, &file.shipments, order.lines.0.iter().map(|line| &line.item.sku))?;
         let merged = reported::merge(&mut order, file.status, file.delivered_at, &file.shipments);
         settlements.extend(merged.map_err(|ShippedThoughCancelled| {
             let cause = "this order was cancelled here, and may have been paid back; check what became of its goods, \
@@ -174,17 +181,26 @@ async fn keep_changes_made_here(
     Ok(settlements)
 }
 
+fn check_parcels<'a>(
+    place: Place<'_>,
+    parcels: &[Shipment],
+    ordered: impl Iterator<Item = &'a Sku> + Clone,
+) -> anyhow::Result<()> {
+    for (index, parcel) in parcels.iter().enumerate() {
+        if let Some(stray) = parcel.lines.iter().find(|units| ordered.clone().all(|sku| *sku != units.sku)) {
+            let cause = format!("the order has no line of {}", stray.sku);
+            return Err(place.error(format!("shipments[{index}].lines"), cause));
+        }
+    }
+    Ok(())
+}
+
 fn progress<'a>((key, place, order): &'a Listed<'a>, digest: String) -> anyhow::Result<Progress<'a>> {
     if key.as_str().is_empty() {
         return Err(place.error("number", "it needs more than a #"));
     }
     let mut shipments = Vec::new();
     for (index, shipment) in order.shipments.iter().enumerate() {
-        if let Some(stray) = shipment.lines.iter().find(|units| order.lines.iter().all(|line| line.sku != units.sku)) {
-            return Err(
-                place.error(format!("shipments[{index}].lines"), format!("the order has no line of {}", stray.sku))
-            );
-        }
         if shipment.url.as_ref().is_some_and(|link| !shipping::is_web_link(&link.0)) {
             return Err(place.error(format!("shipments[{index}].url"), "it must start with https:// or http://"));
         }
