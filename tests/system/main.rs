@@ -8,6 +8,7 @@
 )]
 
 mod access;
+mod after_sales;
 mod command_line;
 mod confirming;
 mod desk;

@@ -32,6 +32,7 @@ pub fn store(headphones_price: i64) -> Value {
     };
     json!({
         "currency": "CNY",
+        "policy": {"return_address": "示例仓库"},
         "regions": [{"id": "bj", "name": "北京", "aliases": ["Beijing"]}, {"id": "sh", "name": "上海"}],
         "products": [
             {"id": "headphones", "name": "降噪耳机", "variants": [
