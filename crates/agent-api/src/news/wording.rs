@@ -9,6 +9,7 @@ use crate::cards::summary;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Topic {
     Shipped,
+    ParcelDelivered,
     Delivered,
     Cancelled,
     Changed,
@@ -25,6 +26,7 @@ impl Topic {
     pub fn of(event: &str) -> Option<Self> {
         Some(match event.split_once('.')? {
             ("order", "shipped") => Self::Shipped,
+            ("shipment", "delivered") => Self::ParcelDelivered,
             ("order", "delivered") => Self::Delivered,
             ("order", "cancelled") => Self::Cancelled,
             ("order", "changed") => Self::Changed,
@@ -51,6 +53,9 @@ pub fn order(topic: Topic, subject: &Subject, order: &Order, language: Language)
     let amount = subject.amount.map(|amount| subject.currency.unwrap_or(order.currency).format(amount));
     let (zh, en) = match topic {
         Topic::Shipped => (format!("订单 {number} 有包裹已发出。"), format!("A parcel of order {number} has shipped.")),
+        Topic::ParcelDelivered => {
+            (format!("订单 {number} 有包裹已送达。"), format!("A parcel of order {number} has been delivered."))
+        }
         Topic::Delivered => (format!("订单 {number} 已送达。"), format!("Order {number} has been delivered.")),
         Topic::Cancelled => (format!("订单 {number} 已取消。"), format!("Order {number} has been cancelled.")),
         Topic::Changed => (format!("订单 {number} 已修改。"), format!("Order {number} has been changed.")),

@@ -50,7 +50,7 @@ impl Tool for GetOrder {
     const NAME: &'static str = "get_order";
     const RULE: Option<&'static str> = Some(
         "An order's `allowed` lists all that can be done to it now, each until its date: offer nothing else. \
-         For an `overdue` parcel, offer a person.",
+         Where it has replace_items, a refund for a fault can be asked for too. For an `overdue` parcel, offer a person.",
     );
 
     async fn run(self, context: &Context<'_>) -> Result<Effect, Problem> {

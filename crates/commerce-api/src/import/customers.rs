@@ -1,4 +1,5 @@
-//! Imports customers. A listed customer's payment methods are all that they have: any other can no longer pay.
+//! Imports customers. A field that is left out stays as it is. Payment methods, where they are given, are all that
+//! the customer has: any other can no longer pay.
 
 use std::collections::HashMap;
 
@@ -33,17 +34,19 @@ pub async fn load(conn: &mut AsyncPgConnection, listed: &[Customer], report: &mu
                     "id": id, "name": name, "email": email, "phone": phone, "address": address,
                     "imported_address": address, "imported_digest": digest,
                 }));
-                changed.push((place, customer));
+                changed.extend(customer.payment_methods.is_some().then_some((place, customer)));
             }
         }
         // This locks the customers, so their balances hold still from here on.
         let upsert = "
             INSERT INTO customers SELECT * FROM json_populate_recordset(NULL::customers, $1)
             ON CONFLICT (id) DO UPDATE SET
-                name = excluded.name, email = excluded.email, phone = excluded.phone,
+                name = excluded.name, email = coalesce(excluded.email, customers.email),
+                phone = coalesce(excluded.phone, customers.phone),
                 address = CASE WHEN excluded.imported_address IS DISTINCT FROM customers.imported_address
-                               THEN excluded.address ELSE customers.address END,
-                imported_address = excluded.imported_address, imported_digest = excluded.imported_digest";
+                               THEN coalesce(excluded.address, customers.address) ELSE customers.address END,
+                imported_address = coalesce(excluded.imported_address, customers.imported_address),
+                imported_digest = excluded.imported_digest";
         write(conn, upsert, &rows).await?;
         save_methods(conn, &changed).await?;
     }
@@ -66,7 +69,7 @@ async fn save_methods(conn: &mut AsyncPgConnection, changed: &[(Place<'_>, &Cust
     let mut rows = Vec::new();
     for (place, customer) in changed {
         let mut seen = std::collections::HashSet::new();
-        for (position, method) in customer.payment_methods.iter().enumerate() {
+        for (position, method) in customer.payment_methods.iter().flatten().enumerate() {
             let wrong = |field, cause: &str| place.error(format!("payment_methods[{position}].{field}"), cause);
             if method.id.as_ref() == MANUAL || !seen.insert(&method.id) {
                 return Err(wrong(

@@ -169,8 +169,7 @@ pub struct Customer {
     #[serde(default, deserialize_with = "optional")]
     pub phone: Option<String>,
     pub address: Option<Address>,
-    #[serde(default, deserialize_with = "nullable")]
-    pub payment_methods: Vec<Method>,
+    pub payment_methods: Option<Vec<Method>>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]

@@ -90,6 +90,15 @@ async fn a_dropped_method_cannot_pay_and_keeps_its_balance() {
 }
 
 #[tokio::test]
+async fn a_customer_keeps_the_fields_that_a_later_file_leaves_out() {
+    let shop = Shop::open().await;
+    let mut ada = shop.api.get("/v1/customers/ada").await.ok();
+    shop.import(&json!({"customers": [{"id": "ada", "name": "Ada Renamed"}]})).await;
+    ada["name"] = json!("Ada Renamed");
+    assert_eq!(shop.api.get("/v1/customers/ada").await.ok(), ada);
+}
+
+#[tokio::test]
 async fn a_file_that_would_overwrite_what_happened_here_is_refused() {
     let shop = shop_in_use().await;
     let before = shop.snapshot().await;
