@@ -7,7 +7,7 @@ mod request;
 mod routes;
 mod transition;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SubsecRound, Utc};
 use contract::{Currency, CustomerId, Fault, MethodId, Money, NextStep, OrderNumber, Refund, RefundId, RefundStatus};
 use platform::Problem;
 use serde::{Deserialize, Serialize};
@@ -46,7 +46,8 @@ pub struct RefundRecord {
 
 impl RefundRecord {
     pub fn new(method: MethodId, amount: Money, status: RefundStatus) -> Self {
-        let (id, created_at) = (RefundId::mint(), Utc::now());
+        // PostgreSQL keeps microseconds, and a repeat must read the same.
+        let (id, created_at) = (RefundId::mint(), Utc::now().trunc_subsecs(6));
         Self { id, hold: None, method, amount, status, retries: 0, reason: None, fault: None, note: None, created_at }
     }
 

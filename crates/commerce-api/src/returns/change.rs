@@ -1,6 +1,6 @@
 //! Making returns and moving them along, under the order's lock.
 
-use chrono::{Days, Utc};
+use chrono::{Days, SubsecRound, Utc};
 use contract::{Fault, Money, NextStep, PaymentStatus, ReturnId, ReturnKind, ReturnStatus, Tracking};
 use diesel::sql_types as sql;
 use diesel_async::{AsyncConnection, AsyncPgConnection, RunQueryDsl};
@@ -106,7 +106,7 @@ async fn start_waiting(
     locked: &LockedOrder<'_>,
     sent: &mut ReturnRecord,
 ) -> Result<(), Problem> {
-    let send_by = Utc::now() + Days::new(locked.order.rules.0.return_within_days.into());
+    let send_by = Utc::now().trunc_subsecs(0) + Days::new(locked.order.rules.0.return_within_days.into());
     sent.send_by = Some(send_by);
     Ok(jobs::enqueue_at(conn, &ExpireReturn { id: sent.id }, send_by).await?)
 }

@@ -2,8 +2,11 @@
 #![cfg(test)]
 
 mod access;
+mod after_sales;
 mod alerts;
+mod books;
 mod catalog;
+mod changes;
 mod drafts;
 mod feed;
 mod import;
@@ -12,6 +15,8 @@ mod orders;
 mod program;
 mod refunds;
 mod reimport;
+mod returns;
+mod review;
 mod shipping;
 mod shop;
 mod tickets;

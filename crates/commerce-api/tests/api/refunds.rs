@@ -7,8 +7,8 @@ fn refund_of(order: &str, sku: &str, quantity: u32) -> Value {
     with(refund(order), json!({"lines": [{"sku": sku, "quantity": quantity}]}))
 }
 
-async fn review(shop: &Shop, decision: &str) {
-    shop.db.execute(&format!("UPDATE refunds SET status = '{decision}' WHERE status = 'pending_review'")).await;
+async fn review(shop: &Shop, action: &str) {
+    shop.act("refunds", &shop.api.get("/v1/refunds").await.ok()["items"][0]["id"], action).await.ok();
 }
 
 #[tokio::test]
@@ -58,7 +58,7 @@ async fn a_line_is_refunded_less_its_discount_and_the_last_takes_the_shipping() 
     let shop = Shop::open().await;
     let whole = shop.draft(refund("W100")).await.ok();
     assert_eq!(shop.carry_out(refund_of("W100", "MUG", 1)).await["total"], 540);
-    review(&shop, "refunded").await;
+    review(&shop, "approve").await;
     assert_eq!(shop.draft(refund_of("W100", "MUG", 1)).await.problem(409, "too_many_units")["available"], 0);
     shop.draft(refund_of("W100", "HP-BLACK", 1)).await.problem(422, "not_in_order");
     assert_eq!(shop.draft(refund_of("W100", "WRAP", 1)).await.ok()["total"], 560);
@@ -73,7 +73,7 @@ async fn units_refunded_one_by_one_add_up_to_what_was_paid() {
     shop.import_order(json!({"discount": 800, "payments": [{"method": "card", "amount": 1000}]})).await;
     for amount in [334, 333, 333] {
         assert_eq!(shop.carry_out(refund_of("W300", "MUG", 1)).await["total"], amount);
-        review(&shop, "approved").await;
+        review(&shop, "approve").await;
     }
     shop.draft(refund("W300")).await.problem(409, "already_refunded");
 }

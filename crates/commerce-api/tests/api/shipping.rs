@@ -15,11 +15,11 @@ fn pending(more: Value) -> Value {
 }
 
 impl Shop {
-    async fn ship(&self, number: &str, parcel: Value) -> Response {
+    pub async fn ship(&self, number: &str, parcel: Value) -> Response {
         self.api.post(&format!("/v1/orders/{number}/shipments"), parcel).await
     }
 
-    async fn deliver(&self, number: &str, delivery: Value) -> Response {
+    pub async fn deliver(&self, number: &str, delivery: Value) -> Response {
         self.api.post(&format!("/v1/orders/{number}/delivered"), delivery).await
     }
 
