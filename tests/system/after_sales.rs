@@ -71,6 +71,7 @@ async fn an_unshipped_order_can_be_changed_in_every_way_and_then_cancelled() {
         carry_out(&shop, &chat, "create_cancel_order_draft", json!({"order_id": "A1002", "reason": "moving"})).await;
     assert!(card.contains("No longer due: ¥10.00"), "{card}");
     assert_eq!(notice, "Order A1002 is cancelled. ¥49.99 will be paid back.");
+    hear(&chat, "The refund of ¥49.99 for order A1002 has been paid.").await;
     let cancelled = order(&shop, "A1002").await;
     assert_eq!(
         [&cancelled["status"], &cancelled["address"]["line1"], &cancelled["lines"][0]["sku"]],

@@ -86,8 +86,7 @@ async fn handle(app: &Arc<App>, event: &Event) -> Result<(), Problem> {
         return handoff::follow(app, &app.commerce.tickets().get(ticket).await?).await;
     }
     let Some((topic, customer)) = Topic::of(&event.kind).zip(event.customer.as_ref()) else { return Ok(()) };
-    // A confirmation's notice says all that it did, bar a link to pay by and a call for staff.
-    if has_a_card(app, subject.draft).await? && !topic.needs_staff() && topic != Topic::PaymentLink {
+    if has_a_card(app, subject.draft).await? && !topic.adds_to_a_confirmation() {
         return Ok(());
     }
     tell(app, event.position, customer, topic, &subject).await

@@ -41,6 +41,11 @@ impl Topic {
         })
     }
 
+    /// A confirmation's own notice says all else that it did.
+    pub fn adds_to_a_confirmation(self) -> bool {
+        self.needs_staff() || matches!(self, Self::PaymentLink | Self::Refund(RefundStatus::Refunded))
+    }
+
     /// Nothing more will happen unless a person acts, so it opens a ticket.
     pub fn needs_staff(self) -> bool {
         matches!(self, Self::PaymentOverdue | Self::Refund(RefundStatus::HandedOff | RefundStatus::Failed))
