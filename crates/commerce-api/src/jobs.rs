@@ -14,11 +14,15 @@ use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 use uuid::Uuid;
 
-use crate::{Service, access::Caller};
+use crate::{Service, access::Caller, payments};
 
 /// A kind of job implements `Job` with `Service` as its context, and is registered here.
 pub fn worker(service: Arc<Service>) -> Worker<Service> {
-    Worker::new(service.db.clone(), service, |service| service.feed.wake()).register::<crate::returns::ExpireReturn>()
+    Worker::new(service.db.clone(), service, |service| service.feed.wake())
+        .register::<payments::ReportOverdue>()
+        .register::<payments::SyncCheckout>()
+        .register::<payments::SyncRefund>()
+        .register::<crate::returns::ExpireReturn>()
 }
 
 pub fn routes(config: &mut ServiceConfig<'_>) {

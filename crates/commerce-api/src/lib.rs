@@ -80,11 +80,11 @@ pub async fn migrate(source: &Source) -> anyhow::Result<()> {
 /// Migrates, then serves on `port` (0 picks a free one).
 pub async fn start(source: &Source, port: u16) -> anyhow::Result<Running> {
     let keys = contract::access::service_keys(source)?;
+    let payments = payments::Payments::new(source)?;
     let job_settings = source.section("jobs")?;
     let db = migrated(source).await?;
     let index = catalog::ProductIndex::start(source, db.clone()).await?;
-    let service =
-        Data::new(Service { db: db.clone(), keys, index, feed: Default::default(), payments: payments::Payments });
+    let service = Data::new(Service { db: db.clone(), keys, index, feed: Default::default(), payments });
     let shared = service.clone();
     let server = Server::start(source, port, db, (routes, openapi), move |config| {
         config.app_data(shared.clone());
@@ -130,6 +130,8 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .configure(drafts::routes)
         .configure(alerts::routes)
         .configure(shipping::routes)
+        // Before the refunds, whose `{decision}` would match one of these.
+        .configure(payments::routes)
         .configure(refunds::routes)
         .configure(returns::routes)
         .configure(tickets::routes)

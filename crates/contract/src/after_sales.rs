@@ -15,6 +15,9 @@ pub struct Refund {
     pub amount: Money,
     pub currency: Currency,
     pub status: RefundStatus,
+    /// The payment against which Stripe pays it. Only a refund without one is for staff or a tool to pay.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stripe_payment: Option<String>,
     /// In the customer's words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,

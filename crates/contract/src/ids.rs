@@ -61,6 +61,7 @@ platform::uuid_id!(ConversationId);
 platform::uuid_id!(CreditId);
 platform::uuid_id!(DraftId);
 platform::uuid_id!(EventId);
+platform::uuid_id!(PaymentId);
 platform::uuid_id!(RefundId);
 platform::uuid_id!(ReturnId);
 platform::uuid_id!(StaffId);

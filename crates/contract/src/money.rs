@@ -88,6 +88,11 @@ pub struct Currency(iso_currency::Currency);
 pub struct UnknownCurrency(String);
 
 impl Currency {
+    /// How many digits of an amount stand after the point.
+    pub fn decimals(self) -> u16 {
+        self.0.exponent().unwrap_or(0)
+    }
+
     /// Reads an amount in major units, such as `799.5`. None if it is not one that this currency can express.
     pub fn parse(self, amount: &str) -> Option<Money> {
         let decimals = usize::from(self.0.exponent().unwrap_or(0));
@@ -98,7 +103,7 @@ impl Currency {
 
     /// The amount as people read it, such as `¥1,299.00` or `49.99 CAD`.
     pub fn format(self, amount: Money) -> String {
-        let decimals = self.0.exponent().unwrap_or(0);
+        let decimals = self.decimals();
         let unit = 10_u64.pow(decimals.into());
         let (whole, part) = (amount.0.unsigned_abs() / unit, amount.0.unsigned_abs() % unit);
         let width = usize::from(decimals);

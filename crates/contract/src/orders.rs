@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Address, Currency, CustomerId, DraftKind, MethodId, Money, Options, OrderNumber, Refund, RegionId, Return, Sku,
-    Units,
+    Address, Currency, CustomerId, DraftKind, MethodId, Money, Options, OrderNumber, PaymentId, Refund, RegionId,
+    Return, Sku, Units,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -91,6 +91,7 @@ pub struct Shipment {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Payment {
+    pub id: PaymentId,
     pub method: MethodId,
     pub amount: Money,
     pub status: PaymentStatus,

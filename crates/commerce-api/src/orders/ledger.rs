@@ -5,14 +5,13 @@
 //! earlier ones were released.
 
 use chrono::{DateTime, Utc};
-use contract::{MethodId, Money, Overflow, Payment, PaymentStatus, Sku, Units};
+use contract::{MethodId, Money, Overflow, Payment, PaymentId, PaymentStatus, Sku, Units};
 use serde::{Deserialize, Serialize};
 
 use super::lines::{OrderLine, Share};
 use crate::{allocation::first_units, refunds::RefundRecord, returns::ReturnRecord};
 
 platform::uuid_id!(HoldId);
-platform::uuid_id!(PaymentId);
 
 /// The units and shipping that one request pays back or exchanges.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,9 +50,9 @@ impl PaymentRecord {
 
     /// A charge that was voided whole is no longer one.
     pub fn show(self) -> Option<Payment> {
-        let Self { method, amount, status, reference, url, due_at, carried, .. } = self;
+        let Self { id, method, amount, status, reference, url, due_at, carried } = self;
         let voided = status == PaymentStatus::Due && amount.is_zero();
-        (!voided).then_some(Payment { method, amount, status, reference, url, due_at, carried })
+        (!voided).then_some(Payment { id, method, amount, status, reference, url, due_at, carried })
     }
 }
 

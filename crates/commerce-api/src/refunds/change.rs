@@ -41,20 +41,20 @@ pub(super) fn owed(part: &Part, hold: Option<HoldId>) -> RefundRecord {
     RefundRecord { hold, ..RefundRecord::new(part.method.clone(), part.amount, RefundStatus::Approved) }
 }
 
-pub(super) async fn add(
+pub async fn add(
     conn: &mut AsyncPgConnection,
     locked: &mut LockedOrder<'_>,
     entries: Ledger,
 ) -> Result<Vec<RefundId>, Problem> {
-    let ids: Vec<_> = entries.refunds.iter().map(|refund| refund.id).collect();
+    let mut ids: Vec<_> = entries.refunds.iter().map(|refund| refund.id).collect();
     if !ids.is_empty() {
         locked.append(conn, entries).await?;
     }
     if locked.ledger().refundable()?.0 < 0 {
         return Err(Problem::internal("more would be refunded than was collected"));
     }
-    for id in &ids {
-        follow_up(conn, locked, *id).await?;
+    for id in ids.clone() {
+        ids.extend(follow_up(conn, locked, id).await?);
     }
     Ok(ids)
 }
@@ -108,14 +108,20 @@ pub(super) fn wrong_status(refund: &RefundRecord) -> Problem {
     refusal.with("refund_status", refund.status).next(&[NextStep::Reload, NextStep::Handoff])
 }
 
-/// Announces a refund's new status, and pays it out if that is `approved`.
-async fn follow_up(conn: &mut AsyncPgConnection, locked: &mut LockedOrder<'_>, id: RefundId) -> Result<(), Problem> {
+/// Announces a refund's new status, and pays it out if that is `approved`. Gives any refunds split off it.
+async fn follow_up(
+    conn: &mut AsyncPgConnection,
+    locked: &mut LockedOrder<'_>,
+    id: RefundId,
+) -> Result<Vec<RefundId>, Problem> {
+    let rest = payments::assign(conn, locked, id).await?;
     let &RefundRecord { status, amount, .. } = locked.ledger().refund(id)?;
     locked.announce(conn, &format!("refund.{status}"), json!({"refund": id, "amount": amount})).await?;
     if status == RefundStatus::Approved {
-        Box::pin(payments::pay_out(conn, locked, id)).await?;
+        payments::pay_out(conn, locked, id).await?;
     }
-    Ok(())
+    let Some(rest) = rest else { return Ok(Vec::new()) };
+    Box::pin(add(conn, locked, Ledger { refunds: vec![rest], ..Ledger::default() })).await
 }
 
 /// Drops a request's units from what is still to ship, and ends the order's wait if none are left.

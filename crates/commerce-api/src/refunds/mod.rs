@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 #[cfg(test)]
 pub use self::transition::assert_table;
 pub use self::{
-    change::{apply, owe},
+    change::{add, apply, owe},
     routes::routes,
     transition::{RefundEvent, Step, transition},
 };
@@ -38,6 +38,10 @@ pub struct RefundRecord {
     pub status: RefundStatus,
     /// How often it has been tried again after failing. With the id, it names one attempt to pay it.
     pub retries: i32,
+    /// The payment against which Stripe pays it.
+    pub stripe_payment: Option<String>,
+    /// Staff took it from Stripe after it had failed there.
+    pub by_hand: bool,
     pub reason: Option<String>,
     pub fault: Option<Fault>,
     pub note: Option<String>,
@@ -48,7 +52,20 @@ impl RefundRecord {
     pub fn new(method: MethodId, amount: Money, status: RefundStatus) -> Self {
         // PostgreSQL keeps microseconds, and a repeat must read the same.
         let (id, created_at) = (RefundId::mint(), Utc::now().trunc_subsecs(6));
-        Self { id, hold: None, method, amount, status, retries: 0, reason: None, fault: None, note: None, created_at }
+        Self {
+            id,
+            hold: None,
+            method,
+            amount,
+            status,
+            retries: 0,
+            stripe_payment: None,
+            by_hand: false,
+            reason: None,
+            fault: None,
+            note: None,
+            created_at,
+        }
     }
 
     /// A failed refund binds too, so that trying it again can never pay back more than was collected.
@@ -61,9 +78,22 @@ impl RefundRecord {
     }
 
     pub fn show(&self, customer: &CustomerId, order: &OrderNumber, currency: Currency) -> Refund {
-        let Self { id, method, amount, status, reason, fault, note, created_at, .. } = self.clone();
+        let Self { id, method, amount, status, stripe_payment, reason, fault, note, created_at, .. } = self.clone();
         let (customer, order) = (customer.clone(), order.clone());
-        Refund { id, customer, order, method, amount, currency, status, reason, fault, note, created_at }
+        Refund {
+            id,
+            customer,
+            order,
+            method,
+            amount,
+            currency,
+            status,
+            stripe_payment,
+            reason,
+            fault,
+            note,
+            created_at,
+        }
     }
 }
 

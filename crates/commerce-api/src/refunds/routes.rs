@@ -159,7 +159,7 @@ async fn decide_refund(
         allowed::require_ours(&locked.order)?;
         let refund = locked.ledger().refund(id)?;
         let settles = refund.status == RefundStatus::Approved && matches!(event, RefundEvent::Pay | RefundEvent::Fail);
-        if settles && !payments::is_paid_by_hand(&locked, refund) {
+        if settles && !payments::is_paid_by_hand(refund) {
             let detail = "The payment provider is paying this refund, and only it can say how that ends.";
             return Err(Problem::conflict("paid_by_provider", detail).with("refund", id).next(&[NextStep::Wait]));
         }

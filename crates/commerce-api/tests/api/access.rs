@@ -17,7 +17,10 @@ struct Route {
 fn routes() -> Vec<Route> {
     let api = serde_json::to_value(commerce_api::openapi()).unwrap();
     let mut routes = Vec::new();
-    for (template, operations) in api["paths"].as_object().unwrap() {
+    // Stripe signs its webhooks instead, and they have tests of their own.
+    for (template, operations) in
+        api["paths"].as_object().unwrap().iter().filter(|(path, _)| *path != "/v1/stripe/webhook")
+    {
         for (method, operation) in operations.as_object().unwrap() {
             let security = operation["security"].as_array().unwrap().iter();
             let scopes = security.map(|way| serde_json::from_value(way["service"][0].clone()).unwrap()).collect();
@@ -52,6 +55,8 @@ impl Route {
             ticket
         } else if path.ends_with("alerts") {
             json!({"sku": "MUG", "when": "price_below", "price": 1})
+        } else if path.ends_with("collect") {
+            json!({"amount": 1})
         } else if path.contains("credits") {
             json!({"id": id, "kind": "shipping"})
         } else {

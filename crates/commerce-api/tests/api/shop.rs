@@ -49,9 +49,14 @@ pub struct Shop {
 
 impl Shop {
     pub async fn empty() -> Self {
+        Self::with_settings(&[]).await
+    }
+
+    pub async fn with_settings(settings: &[(&str, &str)]) -> Self {
         let db = TestDatabase::new().await;
         let secret = "a made-up secret that is long enough";
-        let source = Source::from_iter([("DATABASE_URL", db.url()), ("SERVICE_TOKEN_SECRET", secret)]);
+        let source =
+            Source::from_iter([&[("DATABASE_URL", db.url()), ("SERVICE_TOKEN_SECRET", secret)], settings].concat());
         let running = commerce_api::start(&source, 0).await.unwrap();
         db.execute("SET search_path = commerce").await;
         Self { api: client(&source, &running, &Grant::internal()), source, running, db }
@@ -127,7 +132,6 @@ impl Shop {
     }
 
     /// Runs every waiting job once now, whenever it is due, and then whatever those enqueue for now.
-    #[allow(dead_code)]
     pub async fn hurry_jobs(&self) {
         self.finish_jobs().await;
         self.db.execute("UPDATE jobs SET run_at = now() WHERE status IN ('waiting', 'failing')").await;
