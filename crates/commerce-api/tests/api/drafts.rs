@@ -23,7 +23,8 @@ async fn a_draft_changes_nothing_until_it_is_confirmed() {
     assert_eq!((&confirmed["status"], &confirmed["outcome"]["due"]), (&json!("confirmed"), &json!(259_800)));
     let order = shop.order(confirmed["outcome"]["order"].as_str().unwrap()).await;
     assert_eq!((&order["status"], &order["lines"]), (&json!("pending"), &draft["lines"]));
-    assert_eq!(order["payments"], json!([{"method": "card", "amount": 259_800, "status": "due"}]));
+    let payments = ["method", "amount", "status"].map(|member| each(&order["payments"], member));
+    assert_eq!(json!(payments), json!([["card"], [259_800], ["due"]]));
     assert_eq!(shop.stock("HP-BLACK").await, json!({"bj": 3, "sh": 3}));
     assert_eq!(shop.api.get(&draft_path("ada", &draft)).await.ok(), confirmed);
     shop.decide(&draft, "decline").await.problem(409, "draft_confirmed");

@@ -11,7 +11,7 @@ async fn an_order_reads_as_in_the_store_file_with_its_money_worked_out() {
         "placed_at": "2026-12-20T09:00:00Z", "shipments": store()["orders"][0]["shipments"],
         "currency": "CNY", "shipping": 200, "total": 1100, "refunds": [], "returns": [], "discount": 100, "due": 0,
         "allowed": [{"kind": "refund"}, {"kind": "return_items"}, {"kind": "exchange_items"}, {"kind": "replace_items"}],
-        "payments": [{"method": "card", "amount": 1100, "status": "collected", "reference": "pay_1"}],
+        "payments": [{"id": order["payments"][0]["id"], "method": "card", "amount": 1100, "status": "collected", "reference": "pay_1"}],
     });
     assert_eq!(with(order.clone(), expected), order);
     assert_eq!(
