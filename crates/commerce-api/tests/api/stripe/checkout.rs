@@ -97,7 +97,8 @@ async fn a_slow_payment_is_waited_for_a_week_and_refunded_if_it_comes_later() {
     deliver(&shop, &stripe).await;
     assert_eq!(ledger(&shop, &orders[2], "payments").await, json!([[600, "collected"]]));
     assert_eq!(ledger(&shop, &orders[2], "refunds").await, json!([[600, "refunded"]]));
-    assert_eq!((stripe.account().refunds.len(), &shop.stock("MUG").await["bj"]), (1, &json!(99)));
+    assert_eq!(shop.stock("MUG").await["bj"], 99);
+    assert_eq!(stripe.account().refunds.len(), 1);
     assert_eq!(stripe.account().paid_back("pi_2"), 600);
 }
 
