@@ -106,6 +106,26 @@ async fn a_return_is_followed_from_its_card_to_its_payout() {
 }
 
 #[tokio::test]
+async fn a_completed_exchange_says_what_is_due_before_the_new_goods_ship() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    let swap = json!({"order_id": "A1001", "lines": [{"sku": KETTLE, "quantity": 1, "new_sku": "K-BLUE"}]});
+    let (_, draft, _) = carry_out(&shop, &chat, "create_exchange_items_draft", swap).await;
+    shop.commerce.post(&format!("/v1/returns/{}/receive", text(&draft["outcome"]["return"])), json!({})).await.ok();
+    hear(&chat, "It ships once the difference of ¥10.00 is paid.").await;
+}
+
+#[tokio::test]
+async fn missing_goods_are_never_said_to_have_come_back() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    let claim = json!({"order_id": "A1001", "lines": [{"sku": KETTLE, "quantity": 1}], "fault": "missing", "reason": "empty box"});
+    let (_, draft, _) = carry_out(&shop, &chat, "create_replace_items_draft", claim).await;
+    shop.commerce.post(&format!("/v1/returns/{}/approve", text(&draft["outcome"]["return"])), json!({})).await.ok();
+    hear(&chat, "The replacement for order A1001 is approved. The new goods are order CH").await;
+}
+
+#[tokio::test]
 async fn exchanges_replacements_and_refunds_can_each_be_withdrawn() {
     let shop = Shop::start().await;
     let chat = shop.chat().await;

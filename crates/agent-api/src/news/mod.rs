@@ -9,8 +9,8 @@ mod wording;
 use std::{sync::Arc, time::Duration};
 
 use contract::{
-    AlertId, Currency, CustomerId, DraftId, DraftStatus, Event, Language, Money, OrderNumber, RefundId, ReturnId,
-    TicketId,
+    AlertId, Currency, CustomerId, DraftId, DraftStatus, Event, Language, Money, OrderNumber, PaymentId, RefundId,
+    ReturnId, ReturnStatus, TicketId,
 };
 use diesel::prelude::*;
 use diesel_async::{AsyncConnection, AsyncPgConnection, RunQueryDsl};
@@ -39,11 +39,15 @@ struct Subject {
     refund: Option<RefundId>,
     #[serde(rename = "return")]
     return_id: Option<ReturnId>,
+    payment: Option<PaymentId>,
     alert: Option<AlertId>,
     ticket: Option<TicketId>,
     draft: Option<DraftId>,
     amount: Option<Money>,
     currency: Option<Currency>,
+    /// Staff wrote a note with this change.
+    #[serde(default)]
+    noted: bool,
 }
 
 pub async fn follow(app: Arc<App>) {
@@ -125,10 +129,14 @@ async fn tell(
         }
         (None, Some(number)) => {
             let order = shopper.order(number).await?;
-            (
-                [language, Language::En].map(|language| wording::order(topic, subject, &order, language)),
-                Some(order.into()),
-            )
+            let completed = subject.return_id.filter(|_| topic == Topic::Return(ReturnStatus::Completed));
+            let made = order.returns.iter().find(|it| Some(it.id) == completed).and_then(|it| it.new_order.as_ref());
+            let new_order = match made {
+                Some(number) => Some(shopper.order(number).await?),
+                None => None,
+            };
+            let words = |language| wording::order(topic, subject, &order, new_order.as_ref(), language);
+            ([language, Language::En].map(words), Some(new_order.unwrap_or(order).into()))
         }
         (None, None) => return Ok(()),
     };

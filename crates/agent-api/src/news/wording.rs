@@ -1,6 +1,8 @@
 //! The feed's events in words. Each says what its own event did, even if the order has moved on since.
 
-use contract::{Alert, AlertKind, Language, Order, RefundStatus, Return, ReturnKind, ReturnStatus};
+use contract::{
+    Alert, AlertKind, Fault, Language, Order, PaymentStatus, RefundStatus, Return, ReturnKind, ReturnStatus,
+};
 
 use super::Subject;
 use crate::cards::summary;
@@ -18,7 +20,9 @@ pub enum Topic {
     PaymentCollected,
     PaymentOverdue,
     Refund(RefundStatus),
+    RefundStalled,
     Return(ReturnStatus),
+    ReturnOverdue,
     Alert,
 }
 
@@ -34,6 +38,8 @@ impl Topic {
             ("payment", "link_ready") => Self::PaymentLink,
             ("payment", "collected") => Self::PaymentCollected,
             ("payment", "overdue") => Self::PaymentOverdue,
+            ("refund", "stalled") => Self::RefundStalled,
+            ("return", "overdue") => Self::ReturnOverdue,
             ("refund", status) => Self::Refund(status.parse().ok()?),
             ("return", status) => Self::Return(status.parse().ok()?),
             ("alert", "fired") => Self::Alert,
@@ -48,12 +54,20 @@ impl Topic {
 
     /// Nothing more will happen unless a person acts, so it opens a ticket.
     pub fn needs_staff(self) -> bool {
-        matches!(self, Self::PaymentOverdue | Self::Refund(RefundStatus::HandedOff | RefundStatus::Failed))
+        let is_late = matches!(self, Self::PaymentOverdue | Self::RefundStalled | Self::ReturnOverdue);
+        is_late || matches!(self, Self::Refund(RefundStatus::HandedOff | RefundStatus::Failed))
     }
 }
 
-/// None if there is nothing left to say, as for a link that has been used already.
-pub fn order(topic: Topic, subject: &Subject, order: &Order, language: Language) -> Option<String> {
+/// None if there is nothing left to say, as for a link that has been used already. `new_order` is the one that a
+/// completed exchange or replacement made.
+pub fn order(
+    topic: Topic,
+    subject: &Subject,
+    order: &Order,
+    new_order: Option<&Order>,
+    language: Language,
+) -> Option<String> {
     let number = &order.number;
     let amount = subject.amount.map(|amount| subject.currency.unwrap_or(order.currency).format(amount));
     let (zh, en) = match topic {
@@ -69,8 +83,8 @@ pub fn order(topic: Topic, subject: &Subject, order: &Order, language: Language)
             format!("Order {number} was not paid in time, and has been cancelled."),
         ),
         Topic::PaymentLink => {
-            let (payment, url) = order.payments.iter().find_map(|payment| Some((payment, payment.url.as_ref()?)))?;
-            let due = order.currency.format(payment.amount);
+            let payment = order.payments.iter().find(|payment| Some(payment.id) == subject.payment)?;
+            let (due, url) = (order.currency.format(payment.amount), payment.url.as_ref()?);
             (
                 format!("请支付订单 {number} 的 {due}：{url}"),
                 format!("You can pay {due} for order {number} here: {url}"),
@@ -87,10 +101,19 @@ pub fn order(topic: Topic, subject: &Subject, order: &Order, language: Language)
                 format!("{due} for order {number} is overdue, so a member of our team will follow it up."),
             )
         }
+        Topic::RefundStalled => (
+            format!("订单 {number} 的退款迟迟未能完成，将由人工客服跟进。"),
+            format!("A refund for order {number} is taking too long, so a member of our team will follow it up."),
+        ),
+        Topic::ReturnOverdue => (
+            format!("订单 {number} 的退货仍未登记入库，将由人工客服跟进。"),
+            format!("The return for order {number} has not been booked in, so a member of our team will follow it up."),
+        ),
         Topic::Refund(status) => return refund(status, subject, order, language),
         Topic::Return(status) => {
             let sent_back = order.returns.iter().find(|it| Some(it.id) == subject.return_id)?;
-            return Some(return_progress(status, sent_back, language));
+            let news = return_progress(status, sent_back, new_order, language);
+            return Some(with_note(news, sent_back.note.as_deref().filter(|_| subject.noted), language));
         }
         Topic::Alert => return None,
     };
@@ -115,11 +138,10 @@ fn refund(status: RefundStatus, subject: &Subject, order: &Order, language: Lang
         format!("订单 {number} 的退款（{amount}）{zh}。"),
         format!("The refund of {amount} for order {number} {en}."),
     );
-    let is_a_decision = matches!(status, RefundStatus::Approved | RefundStatus::Rejected | RefundStatus::Cancelled);
-    Some(with_note(news, refund.note.as_deref().filter(|_| is_a_decision), language))
+    Some(with_note(news, refund.note.as_deref().filter(|_| subject.noted), language))
 }
 
-fn return_progress(status: ReturnStatus, sent_back: &Return, language: Language) -> String {
+fn return_progress(status: ReturnStatus, sent_back: &Return, new_order: Option<&Order>, language: Language) -> String {
     let kind = match sent_back.kind {
         ReturnKind::Return => language.pick("退货", "return"),
         ReturnKind::Exchange => language.pick("换货", "exchange"),
@@ -128,6 +150,7 @@ fn return_progress(status: ReturnStatus, sent_back: &Return, language: Language)
     let (zh, en) = match status {
         ReturnStatus::PendingReview => ("正在等待审核", "is waiting for review"),
         ReturnStatus::Open => ("正在等待您寄回商品", "is waiting for you to send the goods back"),
+        ReturnStatus::Completed if sent_back.fault == Some(Fault::Missing) => ("已批准", "is approved"),
         ReturnStatus::Completed if sent_back.keep_items => {
             ("已处理，商品无需寄回", "is settled, and nothing needs sending back")
         }
@@ -141,13 +164,19 @@ fn return_progress(status: ReturnStatus, sent_back: &Return, language: Language)
         vec![language.pick(format!("订单 {number} 的{kind}{zh}。"), format!("The {kind} for order {number} {en}."))];
     let instructions = sent_back.instructions.as_ref().filter(|_| status == ReturnStatus::Open);
     news.extend(instructions.map(|how| summary::instructions(how, language)));
-    let new_order = sent_back.new_order.as_ref().filter(|_| status == ReturnStatus::Completed);
-    news.extend(
-        new_order
-            .map(|new| language.pick(format!("新商品的订单号是 {new}。"), format!("The new goods are order {new}."))),
-    );
-    let note = sent_back.note.as_deref().filter(|_| status == sent_back.status);
-    with_note(news.join(language.pick("", " ")), note, language)
+    if let Some(Order { number, due, currency, payments, .. }) = new_order {
+        news.push(language.pick(format!("新商品的订单号是 {number}。"), format!("The new goods are order {number}.")));
+        let paid = payments.iter().filter(|it| !it.carried && it.status == PaymentStatus::Collected);
+        news.extend(
+            paid.map(|it| currency.format(it.amount)).map(|paid| {
+                language.pick(format!("差价 {paid} 已支付。"), format!("The difference of {paid} is paid."))
+            }),
+        );
+        news.extend((!due.is_zero()).then(|| currency.format(*due)).map(|due| {
+            language.pick(format!("支付差价 {due} 后发货。"), format!("It ships once the difference of {due} is paid."))
+        }));
+    }
+    news.join(language.pick("", " "))
 }
 
 fn with_note(news: String, note: Option<&str>, language: Language) -> String {
