@@ -182,6 +182,8 @@ CREATE TABLE returns (
     lines json NOT NULL,
     -- The lines of the order that completing it makes. Their stock is reserved meanwhile.
     new_lines json NOT NULL,
+    -- Where they go.
+    address json,
     method text NOT NULL,
     balance bigint NOT NULL,
     -- By method: what completing it pays back, and what it carries over to the new order.
@@ -191,6 +193,8 @@ CREATE TABLE returns (
     fault text,
     send_by timestamptz,
     tracking json,
+    -- Staff have been told that its tracked parcel has not come.
+    overdue boolean NOT NULL,
     keep_items boolean NOT NULL,
     note text,
     new_order text,

@@ -95,7 +95,7 @@ impl Scene<'_> {
         Preview { order: Some(self.order.number.clone()), ..blank(self.order.currency) }
     }
 
-    /// A hold on `units`, or on all that are left. If those are the last, it takes what is left of `shipping` too.
+    /// A hold on `units`, or on all that are left. If no goods are then kept, it takes what is left of `shipping` too.
     pub fn hold(&self, units: Option<&[Units]>, shipping: Money) -> Result<Hold, Problem> {
         let lines = &self.order.lines.0;
         self.order.ledger.0.hold(lines, shipping, units).map_err(|Shortfall { sku, left }| {

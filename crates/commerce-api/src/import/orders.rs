@@ -9,7 +9,9 @@ use std::collections::HashMap;
 
 use anyhow::Context;
 use chrono::{DateTime, Utc};
-use contract::{Address, Currency, CustomerId, Money, OrderNumber, OrderStatus, RegionId, Shipment, Sku};
+use contract::{
+    Address, Currency, CustomerId, Money, OrderNumber, OrderStatus, PaymentStatus, RegionId, Shipment, Sku,
+};
 use diesel::{Queryable, sql_types as sql};
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
 use platform::db::statement;
@@ -24,14 +26,11 @@ use super::{
 };
 use crate::{
     orders::{
+        ledger::{Ledger, PaymentRecord},
         lines::OrderLine,
         store::{self, OrderKey},
     },
-    shipping::{
-        self,
-        reported::{self, ShippedThoughCancelled},
-        settle::Settlement,
-    },
+    shipping::{self, reported, settle::Settlement},
     shop::ShopRecord,
 };
 
@@ -169,16 +168,22 @@ async fn keep_changes_made_here(
         let mut order = store::find(conn, &customer, file.key).await?.context("a locked order has gone")?;
         // Its variants may no longer be those that the file lists.
         check_parcels(*place, &file.shipments, order.lines.0.iter().map(|line| &line.item.sku))?;
-        let merged = reported::merge(&mut order, file.status, file.delivered_at, &file.shipments);
-        settlements.extend(merged.map_err(|ShippedThoughCancelled| {
-            let cause = "this order was cancelled here, and may have been paid back; check what became of its goods, \
-                         then mark it cancelled or leave it out";
-            place.error("status", cause)
-        })?);
+        let charged_here = was_charged_here(&order.ledger.0, listed);
+        let merged = reported::merge(&mut order, file.status, file.delivered_at, &file.shipments, charged_here);
+        settlements.extend(merged.map_err(|conflict| place.error("status", conflict.to_string()))?);
         store::save(conn, &order).await?;
         (file.status, file.delivered_at, file.shipments) = (order.status, order.delivered_at, order.shipments.0);
     }
     Ok(settlements)
+}
+
+/// Whether a payment was added here, or one that the file lists as due was collected. The file's come first in a ledger.
+fn was_charged_here(ledger: &Ledger, listed: &Order) -> bool {
+    let is_ours = |(index, payment): (usize, &PaymentRecord)| match listed.payments.get(index) {
+        Some(imported) => imported.status == Some(PaymentStatus::Due) && payment.status == PaymentStatus::Collected,
+        None => !payment.amount.is_zero(),
+    };
+    ledger.payments.iter().enumerate().any(is_ours)
 }
 
 fn check_parcels<'a>(

@@ -70,7 +70,10 @@ impl<'a> Facts<'a> {
             }
             ReturnItems => delivered().and(collected()).and(goods_left()).and(self.window()),
             ExchangeItems => delivered().and(goods_left()).and(self.window()),
-            ReplaceItems => need(matches!(order.status, Shipped | Delivered), Bar::Status).and(goods_left()),
+            ReplaceItems => {
+                let some_left = matches!(order.status, Shipped | Delivered) || order.is_half_shipped();
+                need(some_left, Bar::Status).and(goods_left())
+            }
             WithdrawRefund => need(ledger.under_review().next().is_some(), Bar::NoSubject),
             WithdrawReturn => need(ledger.returns.iter().any(|sent| sent.is_unfinished()), Bar::NoSubject),
             TrackReturn => {

@@ -1,11 +1,12 @@
 //! Where an order's units are: in a parcel, waiting for one, or refunded before they left.
 
-use contract::{OrderStatus, Sku, Units};
+use contract::{Fault, OrderStatus, Sku, Units};
 
 use super::{
     lines::{OrderLine, Share},
     store::OrderRecord,
 };
+use crate::refunds::RefundRecord;
 
 pub fn count<'a>(units: impl IntoIterator<Item = &'a Units>, sku: &Sku) -> u32 {
     units.into_iter().filter(|units| units.sku == *sku).fold(0, |sum, units| sum.saturating_add(units.quantity))
@@ -46,6 +47,34 @@ impl OrderRecord {
         }
         waiting.retain(|units| units.quantity > 0);
         waiting
+    }
+
+    /// Those of a request's units that are still to ship, and that approving it keeps from shipping.
+    pub fn dropped_by(&self, request: &RefundRecord) -> Vec<Units> {
+        let (ledger, unshipped) = (&self.ledger.0, self.unshipped());
+        let (mut dropped, kept) =
+            (self.units_of(ledger.shares(request.hold)), self.units_of(&ledger.left(&self.lines.0)));
+        // A flaw is found in goods that have left, so as many as the customer keeps still ship. What is missing may
+        // be just what has not left.
+        let is_flaw = request.fault.is_some_and(|fault| fault != Fault::Missing);
+        for units in &mut dropped {
+            let still_wanted = if is_flaw { count(&kept, &units.sku) } else { 0 };
+            units.quantity = units.quantity.min(count(&unshipped, &units.sku).saturating_sub(still_wanted));
+        }
+        dropped.retain(|units| units.quantity > 0);
+        dropped
+    }
+
+    /// How many units have left and are held by no request.
+    pub fn shipped_and_kept(&self, sku: &Sku) -> u32 {
+        let ledger = &self.ledger.0;
+        let claimed = ledger.under_review().next().map_or(0, |request| count(&self.dropped_by(request), sku));
+        let waiting = count(&self.unshipped(), sku).saturating_sub(claimed);
+        count(&self.units_of(&ledger.left(&self.lines.0)), sku).saturating_sub(waiting)
+    }
+
+    fn units_of(&self, shares: &[Share]) -> Vec<Units> {
+        tally(self.lines_of(shares).map(|(line, share)| (&line.item.sku, share.quantity)))
     }
 
     /// Lowers the lines' reservations to what is still to ship, and says by how much. The caller saves the order and

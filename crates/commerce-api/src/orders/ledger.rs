@@ -5,11 +5,12 @@
 //! earlier ones were released.
 
 use chrono::{DateTime, Utc};
-use contract::{MethodId, Money, Overflow, Payment, PaymentId, PaymentStatus, Sku, Units};
+use contract::{MethodId, Money, NextStep, Overflow, Payment, PaymentId, PaymentStatus, ReturnKind, Sku, Units};
+use platform::Problem;
 use serde::{Deserialize, Serialize};
 
 use super::lines::{OrderLine, Share};
-use crate::{allocation::first_units, refunds::RefundRecord, returns::ReturnRecord};
+use crate::{allocation::first_units, refunds::RefundRecord, refusal::Refusal, returns::ReturnRecord};
 
 platform::uuid_id!(HoldId);
 
@@ -129,7 +130,7 @@ impl Ledger {
         lines.iter().map(left_of).collect()
     }
 
-    /// A hold on `units`, or on all that is left. The one that takes the last units also takes the shipping.
+    /// A hold on `units`, or on all that is left. The one that leaves the customer no goods also takes the shipping.
     pub fn hold(&self, lines: &[OrderLine], shipping: Money, units: Option<&[Units]>) -> Result<Hold, Shortfall> {
         let mut left = self.left(lines);
         let mut shares = Vec::new();
@@ -147,9 +148,28 @@ impl Ledger {
                 return Err(Shortfall { sku: sku.clone(), left: quantity - wanted });
             }
         }
-        let is_last = left.iter().all(|left| left.quantity == 0);
+        let keeps_new_goods = self.returns.iter().any(|sent| sent.kind != ReturnKind::Return && sent.binds());
+        let is_last = !keeps_new_goods && left.iter().all(|left| left.quantity == 0);
         let shipping = if is_last { self.shipping_left(shipping) } else { Money::ZERO };
         Ok(Hold { id: HoldId::mint(), shares, shipping, dropped: Vec::new() })
+    }
+
+    /// A request that pays the shipping back counts on all other goods going back too. While the customer can still
+    /// withdraw that one, they may withdraw no other.
+    pub fn require_withdrawable(&self, hold: Option<HoldId>) -> Result<(), Problem> {
+        let Some(holder) = self.binding_holds().find(|other| {
+            hold.is_some_and(|hold| hold != other.id) && !other.shipping.is_zero() && !other.shares.is_empty()
+        }) else {
+            return Ok(());
+        };
+        let detail = "Another request on this order pays the shipping back because nothing is kept. Withdraw that one \
+                      first, then this one, and ask again for what should still go back.";
+        let refusal = || Problem::conflict("shipping_held", detail).next(&[NextStep::ChooseAction, NextStep::Handoff]);
+        if let Some(sent) = self.returns.iter().find(|sent| sent.hold == holder.id && sent.is_unfinished()) {
+            return Err(refusal().with("return", sent.id));
+        }
+        let request = self.under_review().find(|refund| refund.hold == Some(holder.id));
+        request.map_or(Ok(()), |refund| Err(refusal().with("refund", refund.id)))
     }
 
     fn bound(&self) -> impl Iterator<Item = (&MethodId, Money)> {

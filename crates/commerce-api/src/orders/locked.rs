@@ -109,6 +109,20 @@ impl<'a> LockedOrder<'a> {
         Ok(feed::record(conn, kind, Some(&customer.id), data).await?)
     }
 
+    /// [`Self::announce`] for a refund or a return, whose note outlasts the change that set it. `noted` says that this one did.
+    pub async fn announce_decision(
+        &self,
+        conn: &mut AsyncPgConnection,
+        kind: &str,
+        mut data: Value,
+        noted: bool,
+    ) -> Result<(), Problem> {
+        if noted && let Some(data) = data.as_object_mut() {
+            data.insert("noted".to_owned(), true.into());
+        }
+        self.announce(conn, kind, data).await
+    }
+
     /// The outcome of a draft that made no refund and no return.
     pub fn outcome(&self) -> Result<Outcome, Problem> {
         let due = self.ledger().paid(PaymentStatus::Due)?;

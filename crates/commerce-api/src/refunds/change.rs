@@ -1,6 +1,6 @@
 //! Making refunds and moving them along, under the order's lock.
 
-use contract::{NextStep, OrderStatus, RefundId, RefundStatus};
+use contract::{Money, NextStep, OrderStatus, PaymentStatus, RefundId, RefundStatus};
 use diesel::sql_types as sql;
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
 use platform::{
@@ -14,9 +14,8 @@ use crate::{
     catalog::stock,
     orders::{
         cancel::cancel,
-        goods::{count, tally},
-        ledger::{HoldId, Ledger, Part},
-        lines::Share,
+        ledger::{HoldId, Ledger, Part, take},
+        lines,
         locked::LockedOrder,
         store,
     },
@@ -46,6 +45,16 @@ pub async fn add(
     locked: &mut LockedOrder<'_>,
     entries: Ledger,
 ) -> Result<Vec<RefundId>, Problem> {
+    let noted = entries.refunds.iter().any(|refund| refund.note.is_some());
+    add_rows(conn, locked, entries, noted).await
+}
+
+async fn add_rows(
+    conn: &mut AsyncPgConnection,
+    locked: &mut LockedOrder<'_>,
+    entries: Ledger,
+    noted: bool,
+) -> Result<Vec<RefundId>, Problem> {
     let mut ids: Vec<_> = entries.refunds.iter().map(|refund| refund.id).collect();
     if !ids.is_empty() {
         locked.append(conn, entries).await?;
@@ -54,7 +63,7 @@ pub async fn add(
         return Err(Problem::internal("more would be refunded than was collected"));
     }
     for id in ids.clone() {
-        ids.extend(follow_up(conn, locked, id).await?);
+        ids.extend(follow_up(conn, locked, id, noted).await?);
     }
     Ok(ids)
 }
@@ -94,7 +103,10 @@ pub async fn apply(
         ids.push(row.id);
     }
     for id in ids {
-        follow_up(conn, locked, id).await?;
+        follow_up(conn, locked, id, note.is_some()).await?;
+    }
+    if event == RefundEvent::Cancel && !in_review && refund.hold.is_none() {
+        set_against_due(conn, locked, refund.amount).await?;
     }
     if event == RefundEvent::Approve && locked.order.status == OrderStatus::Pending {
         Box::pin(keep_from_shipping(conn, locked, &refund)).await?;
@@ -113,15 +125,32 @@ async fn follow_up(
     conn: &mut AsyncPgConnection,
     locked: &mut LockedOrder<'_>,
     id: RefundId,
+    noted: bool,
 ) -> Result<Vec<RefundId>, Problem> {
     let rest = payments::assign(conn, locked, id).await?;
     let &RefundRecord { status, amount, .. } = locked.ledger().refund(id)?;
-    locked.announce(conn, &format!("refund.{status}"), json!({"refund": id, "amount": amount})).await?;
+    let data = json!({"refund": id, "amount": amount});
+    locked.announce_decision(conn, &format!("refund.{status}"), data, noted).await?;
     if status == RefundStatus::Approved {
         payments::pay_out(conn, locked, id).await?;
     }
     let Some(rest) = rest else { return Ok(Vec::new()) };
-    Box::pin(add(conn, locked, Ledger { refunds: vec![rest], ..Ledger::default() })).await
+    Box::pin(add_rows(conn, locked, Ledger { refunds: vec![rest], ..Ledger::default() }, noted)).await
+}
+
+/// Money that a change was to give back and that the shop now keeps pays for the order, so it is not asked for again.
+async fn set_against_due(
+    conn: &mut AsyncPgConnection,
+    locked: &mut LockedOrder<'_>,
+    kept: Money,
+) -> Result<(), Problem> {
+    let (order, ledger) = (&locked.order, locked.ledger());
+    let charged = ledger.paid(PaymentStatus::Collected)?.plus(ledger.paid(PaymentStatus::Due)?)?;
+    let excess = charged.minus(lines::total(&order.lines.0, order.shipping)?)?.max(Money::ZERO);
+    for due in take(&mut ledger.by_method(PaymentStatus::Due)?, kept.min(excess)) {
+        payments::void_due(conn, locked, &due.method, due.amount).await?;
+    }
+    Ok(())
 }
 
 /// Drops a request's units from what is still to ship, and ends the order's wait if none are left.
@@ -131,16 +160,7 @@ async fn keep_from_shipping(
     refund: &RefundRecord,
 ) -> Result<(), Problem> {
     let (key, order) = (locked.order.key(), &mut locked.order);
-    let (ledger, unshipped) = (&order.ledger.0, order.unshipped());
-    let units_of =
-        |shares: &[Share]| tally(order.lines_of(shares).map(|(line, share)| (&line.item.sku, share.quantity)));
-    let (mut dropped, kept) = (units_of(ledger.shares(refund.hold)), units_of(&ledger.left(&order.lines.0)));
-    for units in &mut dropped {
-        // A fault is found in goods that have left, so as many as the customer keeps still ship.
-        let still_wanted = if refund.fault.is_some() { count(&kept, &units.sku) } else { 0 };
-        units.quantity = units.quantity.min(count(&unshipped, &units.sku).saturating_sub(still_wanted));
-    }
-    dropped.retain(|units| units.quantity > 0);
+    let (ledger, dropped) = (&order.ledger.0, order.dropped_by(refund));
     // An imported request may name no units.
     let all_paid_back = refund.hold.is_none() && ledger.refundable()?.is_zero();
     if let Some(hold) = order.ledger.0.holds.iter_mut().find(|hold| Some(hold.id) == refund.hold) {

@@ -88,6 +88,7 @@ impl OrderKind for WithdrawRefund {
             return Err(change::wrong_status(refund));
         }
         scene.allow(DraftKind::WithdrawRefund, None)?;
+        ledger.require_withdrawable(refund.hold)?;
         let preview = Preview {
             lines: scene.show(ledger.shares(refund.hold))?,
             refund: Some(refund.id),

@@ -68,6 +68,7 @@ impl OrderKind for WithdrawReturn {
             return Err(change::wrong_status(sent));
         }
         scene.allow(DraftKind::WithdrawReturn, None)?;
+        scene.order.ledger.0.require_withdrawable(Some(sent.hold))?;
         let new_lines = lines::show_all(&sent.new_lines, scene.context.language)?;
         Ok((Preview { new_lines, ..about(scene, sent)? }, sent.id))
     }

@@ -31,6 +31,9 @@ use crate::{
     refusal::Refusal,
 };
 
+/// How long after its `send_by` a tracked parcel may take before staff are told.
+const DAYS_IN_TRANSIT: Days = Days::new(14);
+
 pub async fn add(
     conn: &mut AsyncPgConnection,
     locked: &mut LockedOrder<'_>,
@@ -41,7 +44,7 @@ pub async fn add(
     if sent.status == ReturnStatus::Open {
         start_waiting(conn, locked, &mut sent).await?;
     }
-    announce(conn, locked, &sent, sent.status.as_ref()).await?;
+    announce(conn, locked, &sent, sent.status.as_ref(), false).await?;
     locked.append(conn, Ledger { returns: vec![sent], holds: vec![hold], ..Ledger::default() }).await
 }
 
@@ -76,7 +79,7 @@ pub async fn apply(
         }
     }
     save(conn, locked, &sent, before).await?;
-    announce(conn, locked, &sent, sent.status.as_ref()).await?;
+    announce(conn, locked, &sent, sent.status.as_ref(), note.is_some()).await?;
     if sent.status == ReturnStatus::Completed {
         refunds::owe(conn, locked, &sent.payback, Some(sent.hold), sent.reason.as_deref()).await?;
     }
@@ -92,7 +95,7 @@ pub async fn track(
 ) -> Result<(), Problem> {
     let sent = ReturnRecord { tracking, ..locked.ledger().sent_back(id)?.clone() };
     save(conn, locked, &sent, ReturnStatus::Open).await?;
-    announce(conn, locked, &sent, "tracked").await
+    announce(conn, locked, &sent, "tracked", false).await
 }
 
 pub fn wrong_status(sent: &ReturnRecord) -> Problem {
@@ -132,7 +135,7 @@ async fn send_new_goods(
     let new = NewOrder {
         region: order.region.clone(),
         lines: sent.new_lines.clone(),
-        address: order.address.0.clone(),
+        address: sent.address.clone().ok_or_else(|| Problem::internal("new goods have no address"))?,
         currency: order.currency,
         shipping: Money::ZERO,
         policy_version: order.policy_version,
@@ -152,8 +155,8 @@ async fn save(
     before: ReturnStatus,
 ) -> Result<(), Problem> {
     let update = statement::<()>(
-        "UPDATE returns SET (status, send_by, tracking, keep_items, note, new_order)
-             = (new.status, new.send_by, new.tracking, new.keep_items, new.note, new.new_order)
+        "UPDATE returns SET (status, send_by, tracking, overdue, keep_items, note, new_order)
+             = (new.status, new.send_by, new.tracking, new.overdue, new.keep_items, new.note, new.new_order)
          FROM json_populate_record(NULL::returns, $1) new WHERE returns.id = new.id AND returns.status = $2",
     );
     if update.bind::<sql::Json, _>(Json(sent)).bind::<sql::Text, _>(before).execute(conn).await? != 1 {
@@ -169,11 +172,12 @@ async fn announce(
     locked: &LockedOrder<'_>,
     sent: &ReturnRecord,
     what: &str,
+    noted: bool,
 ) -> Result<(), Problem> {
-    locked.announce(conn, &format!("return.{what}"), json!({"return": sent.id})).await
+    locked.announce_decision(conn, &format!("return.{what}"), json!({"return": sent.id}), noted).await
 }
 
-/// Ends an open return that has no tracking number by its `send_by`.
+/// Ends an open return that has no tracking number by its `send_by`, and reports one whose parcel never comes.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ExpireReturn {
     id: ReturnId,
@@ -187,11 +191,20 @@ impl Job for ExpireReturn {
         let conn: &mut AsyncPgConnection = &mut *service.db.conn().await?;
         let expiring = conn.transaction(async |conn| {
             let mut locked = LockedOrder::open(conn, service.actor(Self::KIND), Target::Return(self.id)).await?;
-            match locked.ledger().sent_back(self.id)?.expires_at() {
-                Some(later) if later > Utc::now() => Ok(Next::AgainAt(later)),
-                Some(_) => apply(conn, &mut locked, self.id, ReturnEvent::Expire, None).await.map(|()| Next::Done),
-                None => Ok(Next::Done),
+            let sent = locked.ledger().sent_back(self.id)?.clone();
+            let Some(send_by) = sent.send_by.filter(|_| sent.status == ReturnStatus::Open && !sent.overdue) else {
+                return Ok(Next::Done);
+            };
+            let deadline = sent.expires_at().unwrap_or(send_by + DAYS_IN_TRANSIT);
+            if deadline > Utc::now() {
+                return Ok(Next::AgainAt(deadline));
             }
+            if sent.tracking.is_none() {
+                return apply(conn, &mut locked, self.id, ReturnEvent::Expire, None).await.map(|()| Next::Done);
+            }
+            let sent = ReturnRecord { overdue: true, ..sent };
+            save(conn, &mut locked, &sent, ReturnStatus::Open).await?;
+            announce(conn, &locked, &sent, "overdue", false).await.map(|()| Next::Done)
         });
         Ok(expiring.await?)
     }

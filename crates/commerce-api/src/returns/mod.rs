@@ -9,8 +9,8 @@ mod transition;
 
 use chrono::{DateTime, Utc};
 use contract::{
-    Currency, CustomerId, Fault, MethodId, Money, NextStep, OrderNumber, Return, ReturnId, ReturnKind, ReturnLine,
-    ReturnStatus, Tracking,
+    Address, Currency, CustomerId, Fault, MethodId, Money, NextStep, OrderNumber, Return, ReturnId, ReturnKind,
+    ReturnLine, ReturnStatus, Tracking,
 };
 use platform::Problem;
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,8 @@ pub struct ReturnRecord {
     pub lines: Vec<ReturnLine>,
     /// The lines of the order that completing it makes.
     pub new_lines: Vec<OrderLine>,
+    /// Where those go, as the preview showed.
+    pub address: Option<Address>,
     pub method: MethodId,
     pub balance: Money,
     /// What completing it pays back.
@@ -49,6 +51,8 @@ pub struct ReturnRecord {
     pub fault: Option<Fault>,
     pub send_by: Option<DateTime<Utc>>,
     pub tracking: Option<Tracking>,
+    /// `return.overdue` has been written.
+    pub overdue: bool,
     pub keep_items: bool,
     pub note: Option<String>,
     pub new_order: Option<OrderNumber>,

@@ -3,7 +3,7 @@
 
 use chrono::Utc;
 use contract::{
-    DraftKind, ExchangeItems, Fault, MethodId, Money, NextStep, Outcome, PaymentStatus, Preview, ReplaceItems,
+    Address, DraftKind, ExchangeItems, Fault, MethodId, Money, NextStep, Outcome, PaymentStatus, Preview, ReplaceItems,
     ReturnId, ReturnItems, ReturnKind, ReturnLine, ReturnStatus, Sku, Swap, Units,
 };
 use diesel_async::AsyncPgConnection;
@@ -16,11 +16,12 @@ use crate::{
         on_order::{OrderKind, Scene},
     },
     orders::{
+        goods::count,
         ledger::{Hold, take},
         lines,
         locked::LockedOrder,
         methods::{self, PayBackTo},
-        store::Target,
+        store::{OrderRecord, Target},
         swap::{self, Pricing, Swapped},
     },
     refusal::{MAX_REASON_CHARS, Refusal, optional_words, words},
@@ -68,10 +69,11 @@ fn plan(scene: &Scene<'_>, request: Request<'_>, goods: Swapped) -> Result<(Prev
     let used =
         charge.iter().map(|charge| &charge.method).chain(payback.iter().chain(&carried).map(|part| &part.method));
     let method = method.into_iter().chain(used).next().cloned().map_or_else(methods::manual, Ok)?;
+    let address = (!new_lines.is_empty()).then(|| destination(scene)).transpose()?;
     let preview = Preview {
         lines: scene.show(&hold.shares)?,
         new_lines: lines::show_all(&new_lines, scene.context.language)?,
-        address: (!new_lines.is_empty()).then(|| order.address.0.clone()),
+        address: address.clone(),
         instructions: (fault != Some(Fault::Missing)).then(|| order.rules.0.instructions(fault)),
         fault,
         reason: reason.clone(),
@@ -88,6 +90,7 @@ fn plan(scene: &Scene<'_>, request: Request<'_>, goods: Swapped) -> Result<(Prev
         status: if kind == ReturnKind::Replacement { ReturnStatus::PendingReview } else { ReturnStatus::Open },
         lines,
         new_lines,
+        address,
         method,
         balance: extra.minus(back)?,
         payback,
@@ -96,12 +99,43 @@ fn plan(scene: &Scene<'_>, request: Request<'_>, goods: Swapped) -> Result<(Prev
         fault,
         send_by: None,
         tracking: None,
+        overdue: false,
         keep_items: false,
         note: None,
         new_order: None,
         created_at: Utc::now(),
     };
     Ok((preview, (sent, hold)))
+}
+
+/// Where new goods go. An imported order may have no address.
+fn destination(scene: &Scene<'_>) -> Result<Address, Problem> {
+    let mut known = std::iter::once(&scene.order.address.0).chain(&scene.context.customer.address);
+    known.find(|address| !address.line1.trim().is_empty()).cloned().ok_or_else(|| {
+        let detail = "Neither this order nor the customer has an address. Ask where the new goods should go, save it \
+                      with `change_default_address`, and ask again.";
+        Problem::invalid("address_required", detail).next(&[NextStep::GiveAddress])
+    })
+}
+
+/// Of a half-shipped order, only what is in a parcel can be replaced.
+fn require_shipped(order: &OrderRecord, asked: &[Units], fault: Fault) -> Result<(), Problem> {
+    let unshipped = order.unshipped();
+    for Units { sku, quantity } in asked.iter().filter(|units| count(&unshipped, &units.sku) > 0) {
+        if fault == Fault::Missing {
+            let detail = format!("Some of {sku} has not left yet: see `unshipped`. Wait for it, or ask for a refund.");
+            let refusal = Problem::conflict("partly_shipped", detail).with("unshipped", &unshipped);
+            return Err(refusal.next(&[NextStep::Wait, NextStep::Handoff]));
+        }
+        let available = order.shipped_and_kept(sku);
+        if *quantity > available {
+            let detail =
+                format!("Only {available} of {sku} have shipped and are left for this. Ask for no more than that.");
+            let refusal = Problem::conflict("too_many_units", detail).with("sku", sku).with("available", available);
+            return Err(refusal.next(&[NextStep::ChooseLines]));
+        }
+    }
+    Ok(())
 }
 
 async fn start(
@@ -190,6 +224,7 @@ impl OrderKind for ReplaceItems {
     fn plan(&self, scene: &Scene<'_>) -> Result<(Preview, Planned), Problem> {
         let (reason, fault) = (Some(words("reason", &self.reason, MAX_REASON_CHARS)?), Some(self.fault));
         scene.allow(DraftKind::ReplaceItems, fault)?;
+        require_shipped(scene.order, &merge_units(&self.lines)?, self.fault)?;
         let same =
             |units: &Units| Swap { sku: units.sku.clone(), quantity: units.quantity, new_sku: units.sku.clone() };
         let goods = swap::plan(scene, &self.lines.iter().map(same).collect::<Vec<_>>(), Pricing::AsPaid)?;

@@ -9,8 +9,19 @@ use super::{
 };
 use crate::orders::{goods::count, store::OrderRecord};
 
-/// The file says that goods left after the order was cancelled, and so perhaps paid back. A person must look.
-pub struct ShippedThoughCancelled;
+/// What the file says cannot be squared with what happened here. Each message tells a person what to do.
+#[derive(strum::Display)]
+pub enum Conflict {
+    #[strum(to_string = "this order was cancelled here, and may have been paid back; check what became of its goods, \
+                         then mark it cancelled or leave it out")]
+    ShippedThoughCancelled,
+    #[strum(to_string = "goods of this order have left, so it cannot be cancelled; refund or return them here, and \
+                         restore its status or leave it out")]
+    CancelledThoughShipped,
+    #[strum(to_string = "this order was charged or paid here, and an import moves no money; cancel it here with a \
+                         `cancel_order` draft, then import the file again")]
+    CancelledThoughCharged,
+}
 
 /// Updates `order`, which the caller saves, and gives the reservations that this ends.
 pub fn merge(
@@ -18,11 +29,15 @@ pub fn merge(
     status: OrderStatus,
     delivered_at: Option<DateTime<Utc>>,
     parcels: &[Shipment],
-) -> Result<Vec<Settlement>, ShippedThoughCancelled> {
+    charged_here: bool,
+) -> Result<Vec<Settlement>, Conflict> {
     use OrderStatus::*;
     let mut ended = order.unshipped();
     order.status = match (order.status, status) {
-        (Cancelled, Shipped | Delivered) => return Err(ShippedThoughCancelled),
+        (Cancelled, Shipped | Delivered) => return Err(Conflict::ShippedThoughCancelled),
+        (Shipped | Delivered, Cancelled) => return Err(Conflict::CancelledThoughShipped),
+        (Pending, Cancelled) if order.is_half_shipped() => return Err(Conflict::CancelledThoughShipped),
+        (Pending, Cancelled) if charged_here => return Err(Conflict::CancelledThoughCharged),
         (here, Pending) | (here @ Delivered, Shipped) => here,
         (_, reported) => reported,
     };

@@ -176,11 +176,8 @@ async fn withdrawing_rejecting_and_expiring_release_what_was_held() {
 
     let late = start(&shop, swap("exchange_items", "W300", "M", 2, "S")).await;
     shop.carry_out(track(&start(&shop, swap("exchange_items", "W300", "M", 1, "L")).await)).await;
-    shop.db.execute("UPDATE returns SET send_by = now(); UPDATE jobs SET run_at = now()").await;
-    // The service's own worker may be running some of them.
-    while !shop.db.query_json("SELECT id FROM jobs").await.is_empty() {
-        shop.running.run_job().await.unwrap();
-    }
+    shop.db.execute("UPDATE returns SET send_by = now()").await;
+    shop.hurry_jobs().await;
     assert_eq!(rows(&shop.order("W300").await["returns"], "status"), ["withdrawn", "rejected", "expired", "open"]);
     assert_eq!(shop.tees_left().await, json!([10, 10, 9]));
     assert_eq!(shop.draft(refund("W300")).await.ok()["total"], 1200);
@@ -219,4 +216,105 @@ async fn a_fault_is_reviewed_after_the_window_and_replaced_free() {
         assert_eq!((rows(&new["payments"], "amount carried"), &new["due"]), (vec!["600 true".into()], &json!(0)));
     }
     assert_eq!((shop.tees_left().await, shop.order("W300").await["refunds"].take()), (json!([10, 7, 10]), json!([])));
+}
+
+async fn tees_with_shipping() -> Shop {
+    Shop::with_tees(json!({"shipping": 90, "payments": [{"method": "card", "amount": 1890}]})).await
+}
+
+#[tokio::test]
+async fn shipping_is_not_paid_back_while_exchanged_or_replaced_goods_are_kept() {
+    let shop = tees_with_shipping().await;
+    let rest = [send_back("W300", "M", 2), refund("W300")];
+    for request in [swap("exchange_items", "W300", "M", 1, "S"), replace("damaged", 1)] {
+        let id = start(&shop, request).await;
+        for request in rest.clone() {
+            assert_eq!(shop.draft(request).await.ok()["total"], 1200);
+        }
+        shop.act("returns", &id, "reject").await.ok();
+    }
+    assert_eq!(shop.draft(refund("W300")).await.ok()["total"], 1890);
+    shop.act("returns", &start(&shop, replace("missing", 1)).await, "approve").await.ok();
+    assert_eq!(shop.draft(refund("W300")).await.ok()["total"], 1200);
+}
+
+#[tokio::test]
+async fn the_request_that_holds_the_shipping_is_withdrawn_first() {
+    let shop = tees_with_shipping().await;
+    let ask = async |kind: &str, quantity| match kind {
+        "return" => start(&shop, send_back("W300", "M", quantity)).await,
+        _ => shop.carry_out(units("refund", "W300", "M", quantity)).await["outcome"]["refunds"][0].take(),
+    };
+    let withdraw = |kind: &str, id: &Value| json!({"kind": format!("withdraw_{kind}"), kind: id});
+    for (first, last) in [("return", "return"), ("return", "refund"), ("refund", "return")] {
+        let (earlier, holder) = (ask(first, 1).await, ask(last, 2).await);
+        assert_eq!(shop.draft(withdraw(first, &earlier)).await.problem(409, "shipping_held")[last], holder);
+        shop.carry_out(withdraw(last, &holder)).await;
+        shop.carry_out(withdraw(first, &earlier)).await;
+    }
+}
+
+async fn one_of_three_shipped() -> Shop {
+    let shop = Shop::with_tees(json!({"status": "pending", "delivered_at": null})).await;
+    shop.draft(replace("damaged", 1)).await.problem(409, "wrong_status");
+    shop.ship("W300", json!({"tracking": "T1", "lines": [{"sku": "M", "quantity": 1}]})).await.ok();
+    shop.deliver("W300", json!({"tracking": "T1"})).await.ok();
+    shop
+}
+
+#[tokio::test]
+async fn goods_refunded_as_missing_do_not_ship_later_but_those_beside_damaged_ones_do() {
+    for (fault, still_to_ship) in [("missing", 1), ("damaged", 2)] {
+        let shop = one_of_three_shipped().await;
+        let asked = shop.carry_out(with(units("refund", "W300", "M", 1), json!({"fault": fault}))).await;
+        shop.act("refunds", &asked["outcome"]["refunds"][0], "approve").await.ok();
+        let order = shop.ship("W300", json!({"tracking": "T2"})).await.ok();
+        assert_eq!(order["shipments"][1]["lines"][0]["quantity"], still_to_ship, "{fault}");
+    }
+}
+
+#[tokio::test]
+async fn of_a_half_shipped_order_what_has_left_can_be_replaced() {
+    let shop = one_of_three_shipped().await;
+    shop.draft(replace("missing", 1)).await.problem(409, "partly_shipped");
+    let asked = shop.carry_out(units("refund", "W300", "M", 1)).await;
+    assert_eq!(shop.draft(replace("damaged", 2)).await.problem(409, "too_many_units")["available"], 1);
+    let id = start(&shop, replace("damaged", 1)).await;
+    shop.act("refunds", &asked["outcome"]["refunds"][0], "approve").await.ok();
+    assert_eq!(shop.draft(replace("damaged", 1)).await.problem(409, "too_many_units")["available"], 0);
+    assert_eq!(shop.act("returns", &id, "keep_items").await.ok()["status"], "completed");
+    assert_eq!(shop.ship("W300", json!({"tracking": "T2"})).await.ok()["shipments"][1]["lines"][0]["quantity"], 1);
+}
+
+#[tokio::test]
+async fn new_goods_for_an_order_with_no_address_go_where_the_preview_said() {
+    let shop = Shop::with_tees(json!({"address": {}})).await;
+    let draft = shop.carry_out(swap("exchange_items", "W300", "M", 1, "S")).await;
+    assert_eq!(draft["address"]["line1"], "示例路 1 号");
+    shop.carry_out(json!({"kind": "change_default_address", "address": {"line1": "2 New Street"}})).await;
+    let sent = shop.act("returns", &draft["outcome"]["return"], "receive").await.ok();
+    assert_eq!(shop.order(text(&sent["new_order"])).await["address"], draft["address"]);
+
+    let payments = json!([{"method": "manual", "amount": 1800}]);
+    shop.import_order(json!({"number": "W301", "customer": "cy", "payments": payments})).await;
+    let claim = with(units("replace_items", "W301", "MUG", 1), json!({"fault": "damaged"}));
+    shop.api.post("/v1/customers/cy/drafts", claim).await.problem(422, "address_required");
+    shop.api.post("/v1/customers/cy/drafts", send_back("W301", "MUG", 1)).await.ok();
+}
+
+#[tokio::test]
+async fn a_tracked_parcel_that_never_comes_is_reported_once() {
+    let shop = Shop::with_tees(json!({})).await;
+    let id = start(&shop, swap("exchange_items", "W300", "M", 1, "S")).await;
+    shop.carry_out(track(&id)).await;
+    shop.db.execute("CREATE TABLE first_jobs AS SELECT id, kind, payload, run_at FROM jobs").await;
+    for (days, events) in [(13, 2), (15, 3), (16, 3)] {
+        shop.db.execute(&format!("UPDATE returns SET send_by = now() - interval '{days} days'")).await;
+        // A job runs again if its process is killed before it is marked done.
+        shop.db.execute("INSERT INTO jobs SELECT * FROM first_jobs ON CONFLICT DO NOTHING").await;
+        shop.hurry_jobs().await;
+        assert_eq!(rows(&shop.news().await, "type"), ["return.open", "return.tracked", "return.overdue"][..events]);
+    }
+    assert_eq!(rows(&json!([shop.news().await[2]["data"]]), "order return"), [format!("W300 {}", text(&id))]);
+    shop.act("returns", &id, "receive").await.ok();
 }

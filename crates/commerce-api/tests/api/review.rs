@@ -44,7 +44,7 @@ async fn a_refund_goes_through_every_step_and_each_is_announced_once() {
     assert_eq!(rows(&news, "type"), expected);
     assert_eq!(
         news[5]["data"],
-        json!({"order": "W100", "refund": id, "amount": 1100, "currency": "CNY", "by": "internal"})
+        json!({"order": "W100", "refund": id, "amount": 1100, "currency": "CNY", "by": "internal", "noted": true})
     );
 }
 
@@ -163,4 +163,34 @@ async fn refunds_are_listed_in_pages_to_those_who_may_see_them() {
     }
     bo.get(&one).await.problem(404, "refund_not_found");
     bo.get(&format!("/v1/returns/{}", text(&sent["outcome"]["return"]))).await.problem(404, "return_not_found");
+}
+
+#[tokio::test]
+async fn giving_up_the_refund_of_a_changed_payment_voids_the_new_charge() {
+    let shop = Shop::with_tees(json!({"status": "pending", "delivered_at": null})).await;
+    let id = ask(&shop, json!({"kind": "change_payment", "order": "W300", "method": "manual"})).await;
+    shop.act("refunds", &id, "mark_failed").await.ok();
+    assert_eq!(shop.order("W300").await["due"], 1800);
+    shop.act_once("refunds", &id, "cancel").await;
+    assert_eq!(money(&shop.order("W300").await["payments"]), ["card 1800 collected"]);
+    shop.ship("W300", json!({"tracking": "T1"})).await.ok();
+}
+
+#[tokio::test]
+async fn only_the_change_that_set_a_note_is_marked_as_noted() {
+    let shop = Shop::with_tees(json!({})).await;
+    let id = ask(&shop, units("refund", "W300", "M", 1)).await;
+    shop.act("refunds", &id, "hand_off").await.ok();
+    shop.api.post(&format!("/v1/refunds/{}/approve", text(&id)), json!({})).await.ok();
+    let claim = with(units("replace_items", "W300", "M", 1), json!({"fault": "damaged"}));
+    let id = shop.carry_out(claim).await["outcome"]["return"].take();
+    shop.act("returns", &id, "approve").await.ok();
+    shop.api.post(&format!("/v1/returns/{}/receive", text(&id)), json!({})).await.ok();
+    shop.api.post("/v1/orders/W300/credits", credit("goodwill", Some(1))).await.ok();
+
+    let news = shop.news().await;
+    let noted: Value =
+        news.as_array().unwrap().iter().filter(|event| event["data"]["noted"] == true).cloned().collect();
+    assert_eq!(rows(&noted, "type"), ["refund.handed_off", "return.open", "refund.approved"]);
+    assert_eq!(noted[2]["data"]["amount"], 1);
 }

@@ -170,6 +170,35 @@ async fn an_import_does_not_revive_an_order_that_was_cancelled_here() {
 }
 
 #[tokio::test]
+async fn an_import_does_not_cancel_an_order_that_was_charged_here_or_has_left() {
+    let shop = Shop::open().await;
+    let order = |number: &str, status: &str| {
+        pending(json!({
+            "number": number, "customer": "ada", "region": "bj", "status": status,
+            "lines": [{"sku": "MUG", "quantity": 2, "unit_price": 600}], "payments": [{"method": "card", "amount": 1200}],
+        }))
+    };
+    let file = |number, status| json!({"orders": [order(number, status)]});
+    for (number, method) in [("W300", "gift"), ("W301", "manual")] {
+        shop.import(&file(number, "pending")).await;
+        shop.carry_out(json!({"kind": "change_payment", "order": number, "method": method})).await;
+        let error = shop.import_error(&file(number, "cancelled")).await;
+        assert!(error.contains(number) && error.contains("cancel it here"), "{error}");
+        shop.carry_out(crate::after_sales::cancel(number)).await;
+        shop.import(&file(number, "cancelled")).await;
+        assert_eq!((shop.gift_balance().await, shop.order(number).await["due"].take()), (json!(1700), json!(0)));
+    }
+    shop.import(&file("W302", "pending")).await;
+    for tracking in ["A1", "B2"] {
+        shop.ship("W302", mugs(tracking, 1)).await.ok();
+        shop.deliver("W302", json!({"tracking": tracking})).await.ok();
+        let error = shop.import_error(&file("W302", "cancelled")).await;
+        assert!(error.contains("goods of this order have left"), "{error}");
+    }
+    assert_eq!(shop.order("W302").await["status"], "delivered");
+}
+
+#[tokio::test]
 async fn an_import_that_ships_or_cancels_an_order_settles_its_reservations() {
     let one_left = json!([{"tracking": "A1", "lines": [{"sku": "HP-BLACK", "quantity": 1}]}]);
     let cases = [
