@@ -42,6 +42,13 @@ impl Caller {
         Err(Problem::forbidden("missing_scope", detail).with("scope", scope))
     }
 
+    /// For what belongs to no one customer.
+    pub fn require_for_all(&self, scope: Scope) -> Result<(), Problem> {
+        self.require(scope)?;
+        let refusal = || Problem::forbidden("all_customers_needed", "This needs a token for all customers.");
+        (*self.customers() == Customers::All).then_some(()).ok_or_else(refusal)
+    }
+
     /// `missing` is the route's answer when the resource does not exist, so that another customer's looks the same.
     pub fn require_for(&self, scope: Scope, customer: &CustomerId, missing: fn() -> Problem) -> Result<(), Problem> {
         self.require(scope)?;

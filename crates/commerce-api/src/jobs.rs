@@ -20,6 +20,7 @@ use crate::{Service, access::Caller, payments};
 pub fn worker(service: Arc<Service>) -> Worker<Service> {
     Worker::new(service.db.clone(), service, |service| service.feed.wake())
         .register::<payments::ReportOverdue>()
+        .register::<payments::ReportStalled>()
         .register::<payments::SyncCheckout>()
         .register::<payments::SyncRefund>()
         .register::<crate::returns::ExpireReturn>()
@@ -49,7 +50,7 @@ async fn list_jobs(
     filter: web::Query<JobFilter>,
     paging: web::Query<Paging>,
 ) -> Result<web::Json<Page<JobRecord>>, Problem> {
-    caller.require(Scope::Manage)?;
+    caller.require_for_all(Scope::Manage)?;
     jobs::list(&mut *service.db.conn().await?, filter.status, &paging).await.map(web::Json)
 }
 
@@ -61,7 +62,7 @@ async fn list_jobs(
 )]
 #[post("/v1/jobs/{job}/retry")]
 async fn retry_job(caller: Caller, service: web::Data<Service>, job: web::Path<Uuid>) -> Result<HttpResponse, Problem> {
-    caller.require(Scope::Manage)?;
+    caller.require_for_all(Scope::Manage)?;
     jobs::retry(&mut *service.db.conn().await?, *job, caller.name()).await?;
     service.feed.wake();
     Ok(HttpResponse::NoContent().finish())

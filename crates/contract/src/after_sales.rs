@@ -18,6 +18,9 @@ pub struct Refund {
     /// The payment against which Stripe pays it. Only a refund without one is for staff or a tool to pay.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stripe_payment: Option<String>,
+    /// Stripe's code for why it is `failed`, such as `expired_or_canceled_card` or `charge_already_refunded`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
     /// In the customer's words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,

@@ -22,6 +22,8 @@ ALTER TABLE payments ADD reported_overdue boolean NOT NULL DEFAULT false;
 ALTER TABLE refunds
     -- The payment intent or charge against which Stripe pays it. Staff may not say that such a refund was paid.
     ADD stripe_payment text,
+    -- Stripe's code for why its latest attempt failed.
+    ADD failure text,
     -- Staff took it from Stripe after it had failed there.
     ADD by_hand boolean NOT NULL DEFAULT false;
 CREATE INDEX ON refunds (stripe_payment) WHERE stripe_payment IS NOT NULL;
@@ -53,6 +55,8 @@ CREATE TABLE stripe_refunds (
     parameters json NOT NULL,
     status text NOT NULL DEFAULT 'unsent' CHECK (status IN ('unsent', 'unknown', 'pending', 'succeeded', 'failed')),
     stripe_id text,
+    reported_stalled boolean NOT NULL DEFAULT false,
+    created_at timestamptz NOT NULL DEFAULT now(),
     changed_at timestamptz NOT NULL DEFAULT now(),
     UNIQUE (refund, retries)
 );

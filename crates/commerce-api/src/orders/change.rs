@@ -37,11 +37,12 @@ async fn settle(
     for voided in &preview.voided {
         payments::void_due(conn, locked, &voided.method, voided.amount).await?;
     }
+    let part = |back: &Transfer| Part { method: back.method.clone(), amount: back.amount };
+    let refunds = refunds::owe(conn, locked, &preview.refunds.iter().map(part).collect::<Vec<_>>(), None, None).await?;
+    // Last, because a link's life depends on whether the order still holds money.
     for charge in &preview.charges {
         payments::charge(conn, locked, charge).await?;
     }
-    let part = |back: &Transfer| Part { method: back.method.clone(), amount: back.amount };
-    let refunds = refunds::owe(conn, locked, &preview.refunds.iter().map(part).collect::<Vec<_>>(), None, None).await?;
     Ok(Outcome { refunds, ..locked.outcome()? })
 }
 
@@ -76,6 +77,7 @@ impl OrderKind for ChangeAddress {
 }
 
 /// What other methods have paid is owed back to them, what is due on them is voided, and the new one is charged both.
+/// What is due on the new one itself is voided and charged again if its link has lapsed.
 impl OrderKind for ChangePayment {
     type Effect = ();
 
@@ -87,12 +89,19 @@ impl OrderKind for ChangePayment {
         scene.allow(DraftKind::ChangePayment, None)?;
         let (order, ledger) = (scene.order, &scene.order.ledger.0);
         let movable = if order.replaces.is_some() { Money::ZERO } else { ledger.refundable()? };
-        let of_others = |parts: Vec<Part>| scene.transfers(parts.into_iter().filter(|part| part.method != self.method));
-        let (refunds, voided) =
-            (of_others(ledger.route_back(movable)?), of_others(ledger.by_method(PaymentStatus::Due)?));
+        let mut refunds = scene.transfers(ledger.route_back(movable)?);
+        refunds.retain(|back| back.method != self.method);
+        let mut voided = scene.transfers(ledger.by_method(PaymentStatus::Due)?);
+        let is_paid = voided.is_empty();
+        voided
+            .retain(|due| due.method != self.method || payments::needs_link(scene.context.actor.payments, order, due));
         let total = Money::sum(refunds.iter().chain(&voided).map(|moved| moved.amount))?;
         if total.is_zero() {
-            return Err(nothing_to_change("The order is already paid this way."));
+            return Err(nothing_to_change(if is_paid {
+                "The order is already paid this way."
+            } else {
+                "Payment is already due by this method, and has not arrived yet. See the order's `payments` for any link."
+            }));
         }
         let charges = vec![methods::to_charge(scene.context, Some(&self.method), Some(order), total, order.currency)?];
         Ok((Preview { total, charges, refunds, voided, ..scene.blank() }, ()))

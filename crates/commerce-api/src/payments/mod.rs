@@ -6,6 +6,7 @@ mod manual;
 mod routes;
 mod stripe;
 
+use chrono::Utc;
 use contract::{MethodId, MethodKind, Money, PaymentId, PaymentStatus, RefundId, Transfer};
 use diesel::sql_types as sql;
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
@@ -17,7 +18,7 @@ use self::{gift_card::GiftCard, manual::Manual, stripe::Stripe};
 pub(crate) use self::{
     manual::ReportOverdue,
     routes::routes,
-    stripe::{SyncCheckout, SyncRefund, assign},
+    stripe::{ReportStalled, SyncCheckout, SyncRefund, assign},
 };
 use crate::{
     orders::{
@@ -105,6 +106,15 @@ pub fn supports(payments: &Payments, transfer: &Transfer, movement: Movement<'_>
         }
         _ => true,
     }
+}
+
+/// Whether Stripe could collect all that is `due` on a method, but has no link for it, made or in the making, and no
+/// payment under way. Each of those has a `due_at` that is still to come, or a `url`.
+pub fn needs_link(payments: &Payments, order: &OrderRecord, due: &Transfer) -> bool {
+    let mut on_method = order.ledger.0.payments.iter().filter(|it| is_due(it) && it.method == due.method);
+    payments.stripe_for(due.kind).is_some()
+        && stripe::can_move(due.amount, order.currency)
+        && on_method.all(|payment| payment.url.is_none() && payment.due_at.is_none_or(|at| at <= Utc::now()))
 }
 
 /// Whether staff pay this refund out, and so are the ones to say that it was paid or has failed.

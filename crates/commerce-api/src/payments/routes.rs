@@ -47,6 +47,8 @@ async fn collect_payment(
     caller.require(Scope::Manage)?;
     let ((number, id), Body(Collected { amount, reference })) = (path.into_inner(), body);
     let reference = reference.map(|text| words("reference", &text, MAX_REFERENCE_CHARS)).transpose()?;
+    let order = orders::read_to_manage(&service, &caller, Target::Order(&number)).await?;
+    let links = stripe::check_links(&service, &order).await?;
     let mut conn = service.db.conn().await?;
     let collecting = conn.transaction(async |conn| {
         let mut locked = LockedOrder::manage(conn, &service, &caller, Target::Order(&number)).await?;
@@ -58,6 +60,7 @@ async fn collect_payment(
             return refuse("amount_differs", detail);
         }
         if payment.status == PaymentStatus::Due {
+            links.require_new_money(locked.ledger(), reference.as_deref())?;
             stripe::retire_link(conn, id).await?;
             super::mark_collected(conn, &mut locked, payment, reference).await?;
         } else if payment.reference != reference {

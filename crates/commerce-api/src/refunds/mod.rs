@@ -40,6 +40,8 @@ pub struct RefundRecord {
     pub retries: i32,
     /// The payment against which Stripe pays it.
     pub stripe_payment: Option<String>,
+    /// Stripe's code for why its latest attempt failed.
+    pub failure: Option<String>,
     /// Staff took it from Stripe after it had failed there.
     pub by_hand: bool,
     pub reason: Option<String>,
@@ -60,6 +62,7 @@ impl RefundRecord {
             status,
             retries: 0,
             stripe_payment: None,
+            failure: None,
             by_hand: false,
             reason: None,
             fault: None,
@@ -89,6 +92,7 @@ impl RefundRecord {
             currency,
             status,
             stripe_payment,
+            failure: self.failure.clone().filter(|_| status == RefundStatus::Failed),
             reason,
             fault,
             note,

@@ -110,6 +110,17 @@ async fn another_customer_s_resources_answer_exactly_as_missing_ones() {
     assert_eq!(shop.api.get(&draft_path("ada", &draft)).await.ok()["status"], "pending");
 }
 
+#[tokio::test]
+async fn jobs_need_a_token_for_all_customers() {
+    let shop = Shop::open().await;
+    let retry = format!("/v1/jobs/{}/retry", Uuid::new_v4());
+    for customers in [Customers::Only("ada".parse().unwrap()), Customers::None] {
+        let limited = shop.client(customers, &SCOPES);
+        limited.get("/v1/jobs").await.problem(403, "all_customers_needed");
+        limited.post(&retry, json!({})).await.problem(403, "all_customers_needed");
+    }
+}
+
 #[test]
 fn the_published_document_matches_the_code_and_is_whole() {
     let document = commerce_api::openapi().to_pretty_json().unwrap() + "\n";

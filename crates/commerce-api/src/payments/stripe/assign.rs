@@ -98,6 +98,11 @@ fn taken(ledgers: &[Ledger], method: &MethodId, except: RefundId) -> Result<(Vec
     Ok((pots, unexplained))
 }
 
+/// Stripe has several codes for a dispute, such as `charge_disputed` and `charge_for_pending_refund_disputed`.
+fn may_have_gone_back(failure: &str) -> bool {
+    failure == "charge_already_refunded" || failure.contains("dispute")
+}
+
 /// Only a failed refund can leave Stripe: any other may still be paid by it.
 pub async fn retry_by_hand(
     conn: &mut AsyncPgConnection,
@@ -106,7 +111,12 @@ pub async fn retry_by_hand(
 ) -> Result<(), Problem> {
     let refund = locked.ledger().refund(id)?.clone();
     if refund.status == RefundStatus::Failed {
-        save(conn, locked, RefundRecord { stripe_payment: None, by_hand: true, ..refund }).await?;
+        if let Some(failure) = refund.failure.as_deref().filter(|failure| may_have_gone_back(failure)) {
+            let detail = "Stripe says that this payment was already refunded or is disputed, so paying by hand could \
+                          pay twice. Look it up in Stripe, then retry or cancel this refund.";
+            return Err(Problem::conflict("may_be_paid_already", detail).with("refund", id).with("failure", failure));
+        }
+        save(conn, locked, RefundRecord { stripe_payment: None, failure: None, by_hand: true, ..refund }).await?;
     } else if refund.stripe_payment.is_some() {
         let detail = "Stripe has not failed to pay this refund, so it must not be paid by hand.";
         return Err(Problem::conflict("paid_by_provider", detail).with("refund", id).next(&[NextStep::Wait]));
@@ -114,12 +124,17 @@ pub async fn retry_by_hand(
     refunds::apply(conn, locked, id, RefundEvent::Retry, None).await
 }
 
-async fn save(conn: &mut AsyncPgConnection, locked: &mut LockedOrder<'_>, refund: RefundRecord) -> Result<(), Problem> {
-    statement::<()>("UPDATE refunds SET amount = $2, stripe_payment = $3, by_hand = $4 WHERE id = $1")
+pub async fn save(
+    conn: &mut AsyncPgConnection,
+    locked: &mut LockedOrder<'_>,
+    refund: RefundRecord,
+) -> Result<(), Problem> {
+    statement::<()>("UPDATE refunds SET amount = $2, stripe_payment = $3, by_hand = $4, failure = $5 WHERE id = $1")
         .bind::<sql::Uuid, _>(refund.id)
         .bind::<sql::BigInt, _>(refund.amount)
         .bind::<sql::Nullable<sql::Text>, _>(&refund.stripe_payment)
         .bind::<sql::Bool, _>(refund.by_hand)
+        .bind::<sql::Nullable<sql::Text>, _>(&refund.failure)
         .execute(conn)
         .await?;
     let held = locked.order.ledger.0.refunds.iter_mut().find(|held| held.id == refund.id);

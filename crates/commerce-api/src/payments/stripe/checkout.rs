@@ -1,5 +1,6 @@
 //! A Checkout page for one due payment at one amount. It is *wanted* until that payment is voided, changed, collected
-//! or given up on. An unwanted page is expired, and money that still comes through it goes back.
+//! or given up on. An unwanted page is expired, and money that still comes through it goes back, unless staff have
+//! recorded that very payment.
 
 use chrono::{DateTime, Duration, Utc};
 use contract::{MethodId, Money, OrderNumber, PaymentId};
@@ -18,7 +19,7 @@ use super::{
     checkout_outcome::{self, Seen},
     client::{Answer, Client, Form, Label, Object, form},
     next_look,
-    settings::Settings,
+    settings::{MAX_MINUTES_TO_PAY, Settings},
 };
 use crate::{
     Service,
@@ -110,7 +111,10 @@ pub async fn request(
         (Label::PARAMETER, id.to_string()),
         ("payment_intent_data[metadata][order]", order.number.to_string()),
     ]);
-    payment.due_at = Some(Utc::now() + settings.time_to_pay);
+    // A short life frees an unpaid order's stock. A difference frees none, and may fall due while the customer is away.
+    let is_difference = order.replaces.is_some() || !order.ledger.0.refundable()?.is_zero();
+    let life = if is_difference { Duration::minutes(MAX_MINUTES_TO_PAY.into()) } else { settings.time_to_pay };
+    payment.due_at = Some(Utc::now() + life);
     statement::<()>("INSERT INTO stripe_checkouts (id, payment, amount, parameters) VALUES ($1, $2, $3, $4)")
         .bind::<sql::Uuid, _>(id)
         .bind::<sql::Uuid, _>(payment.id)
@@ -137,7 +141,7 @@ pub async fn load(conn: &mut AsyncPgConnection, id: Uuid) -> Result<Option<Check
     let found = statement::<sql::Json>(
         "SELECT to_json(found) FROM (
              SELECT checkout.*, number AS order, method, due_at, (due_at <= now()) IS TRUE AS is_late,
-                    (due_at + interval '7 days' <= now()) IS TRUE AS is_very_late
+                    (checkout.status = 'processing' AND due_at <= now()) IS TRUE AS is_very_late
              FROM stripe_checkouts checkout JOIN payments ON payments.id = payment JOIN orders ON key = order_key
              WHERE checkout.id = $1
          ) found",

@@ -1,5 +1,6 @@
 //! What the state of a Checkout page means for its order. Stock is released only once the page can no longer be paid.
 
+use chrono::{Duration, Utc};
 use contract::{OrderStatus, PaymentStatus, RefundStatus};
 use diesel::sql_types as sql;
 use diesel_async::{AsyncConnection, AsyncPgConnection, RunQueryDsl};
@@ -7,6 +8,7 @@ use platform::{Problem, db::statement};
 
 use super::{
     ACTOR,
+    by_hand::is_recorded,
     checkout::{self, Checkout, Status},
 };
 use crate::{
@@ -20,6 +22,9 @@ use crate::{
     payments::{self, manual::report_overdue},
     refunds::{self, RefundRecord},
 };
+
+/// How much longer an order waits for a method that takes days.
+const SLOW_PAYMENT_WAIT: Duration = Duration::days(7);
 
 pub enum Seen {
     /// Stripe will not make the page, or it is too late to.
@@ -63,7 +68,10 @@ pub async fn apply(
         let mut locked = LockedOrder::open(conn, service.actor(ACTOR), Target::Order(&checkout.order)).await?;
         let mut checkout =
             checkout::load(conn, checkout.id).await?.ok_or_else(|| Problem::internal("the checkout is gone"))?;
-        let Some((status, wanted)) = seen.change(&checkout) else { return Ok(checkout) };
+        let Some((mut status, wanted)) = seen.change(&checkout) else { return Ok(checkout) };
+        if matches!(&seen, Seen::Paid(intent) if is_recorded(locked.ledger(), intent)) {
+            status = Status::Paid;
+        }
         statement::<()>(
             "UPDATE stripe_checkouts SET status = $2, wanted = $3, stripe_id = $4, intent = $5 WHERE id = $1",
         )
@@ -76,7 +84,7 @@ pub async fn apply(
         .await?;
         match seen {
             seen if checkout.wanted => move_payment(conn, &mut locked, &checkout, seen).await?,
-            Seen::Paid(intent) => send_back(conn, &mut locked, &checkout, intent).await?,
+            Seen::Paid(intent) if status == Status::Returned => send_back(conn, &mut locked, &checkout, intent).await?,
             _ => {}
         }
         (checkout.status, checkout.wanted) = (status, wanted);
@@ -98,19 +106,23 @@ async fn move_payment(
             payments::save(conn, locked, PaymentRecord { url: Some(url), ..payment }).await
         }
         Seen::Paid(intent) => payments::mark_collected(conn, locked, payment, Some(intent)).await,
-        Seen::Processing if !checkout.is_very_late => payments::save(conn, locked, payment).await,
+        Seen::Processing if !checkout.is_very_late => {
+            let due_at = payment.due_at.map(|at| at + SLOW_PAYMENT_WAIT);
+            payments::save(conn, locked, PaymentRecord { due_at, ..payment }).await
+        }
         Seen::Processing | Seen::Unpaid if may_expire(conn, locked, checkout).await? => {
             cancel(conn, locked, "order.expired", None).await.map(drop)
         }
         // Also when the customer was never given a page, which is no fault of theirs.
         Seen::Processing | Seen::Unpaid | Seen::NoPage => {
-            payments::save(conn, locked, payment).await?;
+            let due_at = payment.due_at.map(|at| at.min(Utc::now()));
+            payments::save(conn, locked, PaymentRecord { due_at, ..payment }).await?;
             report_overdue(conn, locked, checkout.payment).await
         }
     }
 }
 
-/// Only an order that has never been paid for, and that waits for Stripe alone, is cancelled without a person.
+/// Only an order that holds no money, and that waits for Stripe alone, is cancelled without a person.
 async fn may_expire(
     conn: &mut AsyncPgConnection,
     locked: &LockedOrder<'_>,
@@ -120,12 +132,14 @@ async fn may_expire(
     if order.status != OrderStatus::Pending || order.is_half_shipped() || order.external || order.replaces.is_some() {
         return Ok(false);
     }
+    // Cancelling would pay a request that is under review.
+    if !locked.ledger().refundable()?.is_zero() || locked.ledger().under_review().next().is_some() {
+        return Ok(false);
+    }
     let only_stripe = statement::<sql::Bool>(
         "SELECT NOT EXISTS (
-             SELECT FROM payments other WHERE order_key = $1 AND amount > 0 AND id <> $2 AND NOT EXISTS (
-                 SELECT FROM stripe_checkouts checkout JOIN payments ON payments.id = payment
-                 WHERE order_key = $1
-                   AND (payment = other.id AND wanted OR intent = other.reference AND checkout.status = 'returned')))",
+             SELECT FROM payments other WHERE order_key = $1 AND status = 'due' AND amount > 0 AND id <> $2
+                 AND NOT EXISTS (SELECT FROM stripe_checkouts WHERE payment = other.id AND wanted))",
     );
     let key = order.key();
     Ok(only_stripe.bind::<sql::Text, _>(key.as_str()).bind::<sql::Uuid, _>(checkout.payment).get_result(conn).await?)

@@ -1,6 +1,6 @@
 //! Stripe's HTTP API. It never retries: the jobs do, from what they have stored.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use anyhow::{Context, anyhow};
 use reqwest::{
@@ -56,7 +56,19 @@ impl Label {
 pub enum Answer<T> {
     Done(T),
     /// Nothing was done, and the same request will never succeed.
-    Refused(String),
+    Refused(Reason),
+}
+
+pub struct Reason {
+    /// The error's code or, if it has none, its type.
+    pub code: String,
+    message: String,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} ({})", self.message, self.code)
+    }
 }
 
 pub struct Client {
@@ -158,6 +170,6 @@ async fn send<T: DeserializeOwned>(request: RequestBuilder) -> anyhow::Result<An
         && matches!(kind.as_str(), "invalid_request_error" | "card_error")
         && !matches!(code.as_deref(), Some("idempotency_key_in_use" | "lock_timeout" | "rate_limit"))
         && !should_retry;
-    let cause = format!("{} ({})", message.unwrap_or_default(), code.unwrap_or(kind));
+    let cause = Reason { code: code.unwrap_or(kind), message: message.unwrap_or_default() };
     if is_final { Ok(Answer::Refused(cause)) } else { Err(anyhow!("Stripe answered {status}: {cause}")) }
 }

@@ -5,12 +5,14 @@
 
 mod amount;
 mod assign;
+mod by_hand;
 mod checkout;
 mod checkout_outcome;
 mod client;
 mod refund;
 mod settings;
 mod signature;
+mod stalled;
 mod webhook;
 
 use chrono::{DateTime, Duration, Utc};
@@ -20,8 +22,10 @@ use platform::{Problem, settings::Source};
 
 pub(crate) use self::{
     assign::{assign, retry_by_hand},
+    by_hand::check_links,
     checkout::{SyncCheckout, retire_link},
     refund::SyncRefund,
+    stalled::ReportStalled,
     webhook::receive_stripe_event,
 };
 use self::{client::Client, settings::Settings};

@@ -16,9 +16,9 @@ use uuid::Uuid;
 
 use super::{
     ACTOR, amount_parameter,
-    assign::parameter_for,
+    assign::{self, parameter_for},
     client::{Answer, Form, Label, Object, form},
-    next_look,
+    next_look, stalled,
 };
 use crate::{
     Service,
@@ -84,6 +84,7 @@ pub async fn request(conn: &mut AsyncPgConnection, order: &OrderRecord, refund: 
     .bind::<sql::Json, _>(Json(parameters))
     .execute(conn)
     .await?;
+    stalled::watch(conn, id).await?;
     Ok(jobs::enqueue(conn, &SyncRefund { attempt: id, watch: true }).await?)
 }
 
@@ -101,22 +102,25 @@ impl Job for SyncRefund {
     async fn run(self, service: &Service) -> anyhow::Result<Next> {
         let attempt = load(&mut *service.db.conn().await?, self.attempt).await?;
         let Some(attempt) = attempt.filter(|attempt| attempt.status != Status::Failed) else { return Ok(Next::Done) };
-        let (seen, stripe_id, cause) = match self.ask(service, &attempt).await? {
-            Answer::Refused(cause) => (Status::Failed, None, Some(cause)),
+        let (seen, stripe_id, failure) = match self.ask(service, &attempt).await? {
+            Answer::Refused(cause) => {
+                tracing::warn!(refund = %attempt.refund, "Stripe refused a refund: {cause}");
+                (Status::Failed, None, Some(cause.code))
+            }
             Answer::Done(found) => {
                 let status = match found.status.as_deref() {
                     Some("succeeded") => Status::Succeeded,
                     Some("failed" | "canceled") => Status::Failed,
                     _ => Status::Pending,
                 };
-                (status, Some(found.label.id), found.failure_reason)
+                (status, Some(found.label.id), found.failure_reason.or(found.status))
             }
         };
-        let Attempt { refund, status, changed_at, .. } =
-            if seen > attempt.status { self.record(service, attempt.refund, seen, stripe_id).await? } else { attempt };
-        if status == Status::Failed {
-            tracing::warn!(%refund, "Stripe did not pay a refund: {}", cause.unwrap_or_default());
-        }
+        let Attempt { status, changed_at, .. } = if seen > attempt.status {
+            self.record(service, attempt.refund, seen, stripe_id, failure).await?
+        } else {
+            attempt
+        };
         let is_safe = status == Status::Succeeded && Utc::now() - changed_at > WATCHED_AFTER_SUCCESS;
         let is_over = status == Status::Failed || is_safe;
         Ok(if self.watch && !is_over { Next::AgainAt(next_look(changed_at)) } else { Next::Done })
@@ -150,6 +154,7 @@ impl SyncRefund {
         refund: RefundId,
         status: Status,
         stripe_id: Option<String>,
+        failure: Option<String>,
     ) -> Result<Attempt, Problem> {
         let mut conn = service.db.conn().await?;
         conn.transaction(async |conn| {
@@ -167,7 +172,11 @@ impl SyncRefund {
                 .await?;
             match status {
                 Status::Succeeded => refunds::apply(conn, &mut locked, refund, RefundEvent::Pay, None).await?,
-                Status::Failed => refunds::apply(conn, &mut locked, refund, RefundEvent::ProviderFail, None).await?,
+                Status::Failed => {
+                    let failed = RefundRecord { failure, ..locked.ledger().refund(refund)?.clone() };
+                    assign::save(conn, &mut locked, failed).await?;
+                    refunds::apply(conn, &mut locked, refund, RefundEvent::ProviderFail, None).await?;
+                }
                 Status::Unsent | Status::Unknown | Status::Pending => {}
             }
             Ok(Attempt { status, changed_at: Utc::now(), ..attempt })

@@ -10,7 +10,7 @@ const PREFIX: &str = "COUNTERHAND_STRIPE__";
 const DEFAULT_BASE_URL: &str = "https://api.stripe.com";
 const DEFAULT_MINUTES_TO_PAY: u32 = 60;
 /// Stripe itself ends a Checkout page after 24 hours.
-const MAX_MINUTES_TO_PAY: u32 = 24 * 60;
+pub const MAX_MINUTES_TO_PAY: u32 = 24 * 60;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

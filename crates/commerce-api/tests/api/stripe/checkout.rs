@@ -16,6 +16,7 @@ async fn the_worker_makes_a_link_and_a_payment_is_found_with_no_webhook() {
     let number = shop.buy_mugs(2, "card").await;
     let ready = testkit::eventually("the link", async || shop.events_of("payment.link_ready").await.pop()).await;
     assert_eq!((&ready["order"], &ready["amount"]), (&json!(number), &json!(1200)));
+    assert_eq!(ready["payment"], shop.order(&number).await["payments"][0]["id"]);
     let (session, asked) = (link(&shop, &number).await, stripe.account().sessions[0].clone());
     assert_eq!((&asked["amount_total"], &asked["currency"]), (&json!(1200), &json!("cny")));
     assert!(shop.order(&number).await["payments"][0]["due_at"].is_string());
@@ -106,12 +107,12 @@ async fn a_slow_payment_is_waited_for_a_week_and_refunded_if_it_comes_later() {
 async fn money_for_a_charge_that_was_voided_or_settled_otherwise_goes_back() {
     let (shop, stripe) = open().await;
     let (cancelled, paid_in_cash) = (shop.buy_mugs(1, "card").await, shop.buy_mugs(2, "card").await);
-    for number in [&cancelled, &paid_in_cash] {
-        let session = link(&shop, number).await;
-        stripe.account().pay(&session);
-    }
+    let sessions = [link(&shop, &cancelled).await, link(&shop, &paid_in_cash).await];
     shop.carry_out(cancellation(&cancelled)).await;
     shop.collect(&paid_in_cash, json!({"amount": 1200})).await.ok();
+    for session in sessions {
+        stripe.account().pay(&session);
+    }
     deliver(&shop, &stripe).await;
     assert_eq!(ledger(&shop, &cancelled, "refunds").await, json!([[600, "refunded"]]));
     assert_eq!(ledger(&shop, &paid_in_cash, "payments").await, json!([[1200, "collected"], [1200, "collected"]]));

@@ -1,7 +1,9 @@
 //! A shop that takes payments through the fake Stripe. Its jobs run only when a test steps them.
 
+mod by_hand;
 mod checkout;
 mod fake;
+mod lapses;
 mod refunds;
 mod webhooks;
 

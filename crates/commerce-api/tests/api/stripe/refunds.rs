@@ -18,13 +18,13 @@ use crate::{
 };
 
 /// Staff act on the order's refund at `index`.
-async fn act(shop: &Shop, number: &str, index: usize, action: &str) -> Response {
+pub async fn act(shop: &Shop, number: &str, index: usize, action: &str) -> Response {
     let id = shop.order(number).await["refunds"][index]["id"].take();
     shop.api.post(&format!("/v1/refunds/{}/{action}", id.as_str().unwrap()), json!({})).await
 }
 
 /// An order of 12.00 that was paid through Stripe and cancelled, with its refund not yet sent.
-async fn owing(shop: &Shop, stripe: &Fake) -> (String, String) {
+pub async fn owing(shop: &Shop, stripe: &Fake) -> (String, String) {
     let number = shop.buy_mugs(2, "card").await;
     let intent = pay(shop, stripe, &number).await;
     shop.carry_out(cancellation(&number)).await;
@@ -37,7 +37,7 @@ fn keys_used(stripe: &Fake) -> usize {
 }
 
 /// Imports W300, three mugs for 18.00, as paid through Stripe.
-async fn import_paid(shop: &Shop, stripe: &Fake, more: Value) {
+pub async fn import_paid(shop: &Shop, stripe: &Fake, more: Value) {
     stripe.account().intents.push(json!({"id": "pi_old", "amount": 1800, "status": "succeeded"}));
     shop.import_order(with(json!({"payments": [{"method": "card", "amount": 1800, "reference": "pi_old"}]}), more))
         .await;
