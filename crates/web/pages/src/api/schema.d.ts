@@ -4,6 +4,58 @@
  */
 
 export interface paths {
+    "/v1/account": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The customer's address and payment methods. */
+        get: operations["get_account"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The customer's alerts that have not fired yet. */
+        get: operations["list_alerts"];
+        put?: never;
+        /** Ask to be told once, in `conversation` or else in the newest one. Asking twice gives the same alert. */
+        post: operations["create_alert"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/alerts/{alert}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove an alert. A repeat changes nothing. */
+        delete: operations["remove_alert"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/config": {
         parameters: {
             query?: never;
@@ -368,6 +420,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/orders/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One of the customer's orders, as it is now. */
+        get: operations["get_order"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/products": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Products, best match first. */
+        get: operations["search_products"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -404,6 +490,47 @@ export interface components {
             /** @default  */
             country?: string;
         };
+        Alert: {
+            id: components["schemas"]["AlertId"];
+            sku: components["schemas"]["Sku"];
+            name: string;
+            options: {
+                [key: string]: string;
+            };
+            conversation?: components["schemas"]["ConversationId"] | null;
+            kind: components["schemas"]["AlertKind"];
+            region?: components["schemas"]["Region"] | null;
+            below?: components["schemas"]["Money"] | null;
+            /** Format: int32 */
+            percent?: number | null;
+            currency: components["schemas"]["Currency"];
+            status: components["schemas"]["AlertStatus"];
+            fired_price?: components["schemas"]["Money"] | null;
+            /** Format: date-time */
+            created_at: string;
+        };
+        AlertCondition: {
+            /** @description An id, a name or an alias. Without it, stock in any region will do. */
+            region?: string | null;
+            /** @enum {string} */
+            when: "back_in_stock";
+        } | {
+            price: components["schemas"]["Money"];
+            /** @enum {string} */
+            when: "price_below";
+        } | {
+            /** Format: int32 */
+            percent: number;
+            order?: components["schemas"]["OrderNumber"] | null;
+            /** @enum {string} */
+            when: "below_paid";
+        };
+        /** Format: uuid */
+        AlertId: string;
+        /** @enum {string} */
+        AlertKind: "back_in_stock" | "price_below" | "below_paid";
+        /** @enum {string} */
+        AlertStatus: "waiting" | "fired" | "removed";
         Allowed: {
             kind: components["schemas"]["DraftKind"];
             /**
@@ -437,15 +564,24 @@ export interface components {
          * @enum {string}
          */
         AuditStatus: "started" | "ok" | "refused" | "failed" | "interrupted";
+        CancelOrder: {
+            order: components["schemas"]["OrderNumber"];
+            reason: string;
+        };
         Card: {
             product: components["schemas"]["Product"];
             regions: components["schemas"]["Region"][];
+            region?: components["schemas"]["RegionId"] | null;
             /** @enum {string} */
             type: "product";
         } | {
             order: components["schemas"]["Order"];
             /** @enum {string} */
             type: "order";
+        } | {
+            alert: components["schemas"]["Alert"];
+            /** @enum {string} */
+            type: "alert";
         };
         Change: {
             sku: components["schemas"]["Sku"];
@@ -468,6 +604,24 @@ export interface components {
             /** @enum {string} */
             what: "payment";
         };
+        ChangeAddress: {
+            order: components["schemas"]["OrderNumber"];
+            address: components["schemas"]["Address"];
+        };
+        /** @description For later orders. Those already placed keep theirs. */
+        ChangeDefaultAddress: {
+            address: components["schemas"]["Address"];
+        };
+        /** @description Other variants of the same products, before the order ships. */
+        ChangeItems: {
+            order: components["schemas"]["OrderNumber"];
+            lines: components["schemas"]["Swap"][];
+            method?: components["schemas"]["MethodId"] | null;
+        };
+        ChangePayment: {
+            order: components["schemas"]["OrderNumber"];
+            method: components["schemas"]["MethodId"];
+        };
         Conversation: {
             id: components["schemas"]["ConversationId"];
             /** @description How the customer's first message begins. */
@@ -489,6 +643,14 @@ export interface components {
          * @example CNY
          */
         Currency: string;
+        Customer: {
+            id: components["schemas"]["CustomerId"];
+            name: string;
+            email?: string | null;
+            phone?: string | null;
+            address?: components["schemas"]["Address"] | null;
+            payment_methods: components["schemas"]["PaymentMethod"][];
+        };
         CustomerId: string;
         /** @description The event `delta`: more text of a reply. It is not stored, and the `message` that follows replaces it. */
         Delta: {
@@ -529,13 +691,46 @@ export interface components {
         /** Format: uuid */
         DraftId: string;
         /** @enum {string} */
-        DraftKind: "place_order" | "refund";
+        DraftKind: "place_order" | "cancel_order" | "change_address" | "change_default_address" | "change_payment" | "change_items" | "refund" | "withdraw_refund" | "return_items" | "exchange_items" | "replace_items" | "track_return" | "withdraw_return";
         DraftRequest: (components["schemas"]["PlaceOrder"] & {
             /** @enum {string} */
             kind: "place_order";
+        }) | (components["schemas"]["CancelOrder"] & {
+            /** @enum {string} */
+            kind: "cancel_order";
+        }) | (components["schemas"]["ChangeAddress"] & {
+            /** @enum {string} */
+            kind: "change_address";
+        }) | (components["schemas"]["ChangeDefaultAddress"] & {
+            /** @enum {string} */
+            kind: "change_default_address";
+        }) | (components["schemas"]["ChangePayment"] & {
+            /** @enum {string} */
+            kind: "change_payment";
+        }) | (components["schemas"]["ChangeItems"] & {
+            /** @enum {string} */
+            kind: "change_items";
         }) | (components["schemas"]["RequestRefund"] & {
             /** @enum {string} */
             kind: "refund";
+        }) | (components["schemas"]["WithdrawRefund"] & {
+            /** @enum {string} */
+            kind: "withdraw_refund";
+        }) | (components["schemas"]["ReturnItems"] & {
+            /** @enum {string} */
+            kind: "return_items";
+        }) | (components["schemas"]["ExchangeItems"] & {
+            /** @enum {string} */
+            kind: "exchange_items";
+        }) | (components["schemas"]["ReplaceItems"] & {
+            /** @enum {string} */
+            kind: "replace_items";
+        }) | (components["schemas"]["TrackReturn"] & {
+            /** @enum {string} */
+            kind: "track_return";
+        }) | (components["schemas"]["WithdrawReturn"] & {
+            /** @enum {string} */
+            kind: "withdraw_return";
         });
         /**
          * @description `outdated`: by the time of confirming, the preview no longer held. `replaced`: a newer card in the
@@ -551,6 +746,13 @@ export interface components {
         };
         /** @description The body of a request that needs no fields. */
         Empty: Record<string, never>;
+        /** @description Other variants of the same products, after delivery. */
+        ExchangeItems: {
+            order: components["schemas"]["OrderNumber"];
+            lines: components["schemas"]["Swap"][];
+            method?: components["schemas"]["MethodId"] | null;
+            reason?: string | null;
+        };
         /** @enum {string} */
         Fault: "damaged" | "missing" | "wrong_item";
         /** @description Some units of one variant, in an order or a preview. */
@@ -601,7 +803,7 @@ export interface components {
              */
             author?: string | null;
             /**
-             * @description Products and orders as they were when the reply was written.
+             * @description Products, orders and alerts as they were when the message was written.
              * @default []
              */
             cards?: components["schemas"]["Card"][];
@@ -631,6 +833,10 @@ export interface components {
          * @description Minor units (fen, cents) of the `currency` that stands beside it.
          */
         Money: number;
+        NewAlert: components["schemas"]["AlertCondition"] & {
+            sku: components["schemas"]["Sku"];
+            conversation?: components["schemas"]["ConversationId"] | null;
+        };
         NewDraft: {
             /** @description Kept when retrying: a repeat gives the same card. */
             client_id: string;
@@ -656,15 +862,22 @@ export interface components {
             shipments: components["schemas"]["Shipment"][];
             lines: components["schemas"]["Line"][];
             currency: components["schemas"]["Currency"];
+            /** @description The sum of the lines' discounts. */
+            discount: components["schemas"]["Money"];
+            /** @description The sum of the lines' tax. */
+            tax: components["schemas"]["Money"];
             shipping: components["schemas"]["Money"];
             /** @description The lines' totals and shipping. */
             total: components["schemas"]["Money"];
+            /** @description What is still to be paid. While there is any, the order does not ship. */
+            due: components["schemas"]["Money"];
             /** @description Every charge, collected or still due. */
             payments: components["schemas"]["Payment"][];
             /** @description All money going back. */
             refunds: components["schemas"]["Refund"][];
             /** @description Goods on their way back. */
             returns: components["schemas"]["Return"][];
+            replaces?: components["schemas"]["OrderNumber"] | null;
             /** @description The drafts that the rules allow on this order now. */
             allowed: components["schemas"]["Allowed"][];
         };
@@ -677,6 +890,7 @@ export interface components {
         Outcome: {
             order?: components["schemas"]["OrderNumber"] | null;
             refunds?: components["schemas"]["RefundId"][];
+            return?: components["schemas"]["ReturnId"] | null;
             /** @description What is still to be paid. */
             due: components["schemas"]["Money"];
         };
@@ -686,6 +900,29 @@ export interface components {
             model: boolean;
             max_message_chars: number;
             demo?: components["schemas"]["DemoGuide"] | null;
+        };
+        Page_Alert: {
+            items: {
+                id: components["schemas"]["AlertId"];
+                sku: components["schemas"]["Sku"];
+                name: string;
+                options: {
+                    [key: string]: string;
+                };
+                conversation?: components["schemas"]["ConversationId"] | null;
+                kind: components["schemas"]["AlertKind"];
+                region?: components["schemas"]["Region"] | null;
+                below?: components["schemas"]["Money"] | null;
+                /** Format: int32 */
+                percent?: number | null;
+                currency: components["schemas"]["Currency"];
+                status: components["schemas"]["AlertStatus"];
+                fired_price?: components["schemas"]["Money"] | null;
+                /** Format: date-time */
+                created_at: string;
+            }[];
+            /** @description Pass it as `after` for the next page. Null on the last one. */
+            next: string | null;
         };
         Page_AuditEntry: {
             items: {
@@ -747,6 +984,20 @@ export interface components {
             /** @description Pass it as `after` for the next page. Null on the last one. */
             next: string | null;
         };
+        Page_Product: {
+            items: {
+                id: components["schemas"]["ProductId"];
+                name: string;
+                description: string;
+                /** @description The picture's URL. */
+                image?: string | null;
+                currency: components["schemas"]["Currency"];
+                /** @description After a search, those that match the query best come first. */
+                variants: components["schemas"]["Variant"][];
+            }[];
+            /** @description Pass it as `after` for the next page. Null on the last one. */
+            next: string | null;
+        };
         Page_Ticket: {
             items: {
                 id: components["schemas"]["TicketId"];
@@ -770,12 +1021,30 @@ export interface components {
             /** @description Pass it as `after` for the next page. Null on the last one. */
             next: string | null;
         };
+        /** @enum {string} */
+        Payer: "customer" | "shop";
         Payment: {
             method: components["schemas"]["MethodId"];
             amount: components["schemas"]["Money"];
             status: components["schemas"]["PaymentStatus"];
             /** @description The payment provider's id for it. */
             reference?: string | null;
+            /** @description Where the customer can pay what is due, once the provider has made the page. */
+            url?: string | null;
+            /**
+             * Format: date-time
+             * @description When what is due becomes overdue.
+             */
+            due_at?: string | null;
+            /** @description It is no new charge: it was paid on the order that this one `replaces`, for the goods that came back. */
+            carried?: boolean;
+        };
+        PaymentMethod: {
+            id: components["schemas"]["MethodId"];
+            kind: components["schemas"]["MethodKind"];
+            /** @description How the customer knows it, such as "Visa 4242". */
+            label?: string | null;
+            balance?: components["schemas"]["Money"] | null;
         };
         /** @enum {string} */
         PaymentStatus: "due" | "collected";
@@ -790,17 +1059,28 @@ export interface components {
         Preview: {
             order?: components["schemas"]["OrderNumber"] | null;
             region?: components["schemas"]["Region"] | null;
+            /** @description What is bought, or the part of the order that is cancelled, changed, paid back or sent back. */
             lines: components["schemas"]["Line"][];
+            /** @description What the customer gets in place of `lines`. */
+            new_lines?: components["schemas"]["Line"][];
             address?: components["schemas"]["Address"] | null;
+            previous_address?: components["schemas"]["Address"] | null;
+            refund?: components["schemas"]["RefundId"] | null;
+            return?: components["schemas"]["ReturnId"] | null;
+            instructions?: components["schemas"]["ReturnInstructions"] | null;
+            tracking?: components["schemas"]["Tracking"] | null;
+            fault?: components["schemas"]["Fault"] | null;
             reason?: string | null;
             currency: components["schemas"]["Currency"];
             shipping: components["schemas"]["Money"];
-            /** @description What the customer pays, or gets back. */
+            /** @description What the customer pays or gets back, never negative. For a change of items, the difference. */
             total: components["schemas"]["Money"];
             /** @description Money from the customer. */
             charges: components["schemas"]["Transfer"][];
-            /** @description Money to the customer. */
+            /** @description Money to the customer. For a return or an exchange, none moves either way until the goods are back. */
             refunds: components["schemas"]["Transfer"][];
+            /** @description Charges that were still due, and no longer will be. */
+            voided?: components["schemas"]["Transfer"][];
         };
         /** @description Why a request was refused, and what to do about it. Further members give the facts that `detail` mentions. */
         Problem: {
@@ -826,17 +1106,26 @@ export interface components {
         ProductId: string;
         Refund: {
             id: components["schemas"]["RefundId"];
+            customer: components["schemas"]["CustomerId"];
+            order: components["schemas"]["OrderNumber"];
             method: components["schemas"]["MethodId"];
             amount: components["schemas"]["Money"];
+            currency: components["schemas"]["Currency"];
             status: components["schemas"]["RefundStatus"];
+            /** @description In the customer's words. */
             reason?: string | null;
             fault?: components["schemas"]["Fault"] | null;
+            /** @description What staff wrote for the customer with their decision. */
+            note?: string | null;
             /** Format: date-time */
             created_at: string;
         };
         /** Format: uuid */
         RefundId: string;
-        /** @enum {string} */
+        /**
+         * @description `approved` is owed and not yet paid. Only `refunded` says that money has moved.
+         * @enum {string}
+         */
         RefundStatus: "pending_review" | "handed_off" | "approved" | "refunded" | "rejected" | "failed" | "cancelled";
         /** @description A place that holds stock. */
         Region: {
@@ -844,6 +1133,14 @@ export interface components {
             name: string;
         };
         RegionId: string;
+        /** @description The same goods again, free and after review, for ones that are damaged, missing or wrong. */
+        ReplaceItems: {
+            order: components["schemas"]["OrderNumber"];
+            lines: components["schemas"]["Units"][];
+            fault: components["schemas"]["Fault"];
+            reason: string;
+        };
+        /** @description Money back after review, with no goods sent back. */
         RequestRefund: {
             order: components["schemas"]["OrderNumber"];
             reason: string;
@@ -852,14 +1149,65 @@ export interface components {
             fault?: components["schemas"]["Fault"] | null;
         };
         Return: {
+            id: components["schemas"]["ReturnId"];
+            customer: components["schemas"]["CustomerId"];
+            order: components["schemas"]["OrderNumber"];
             kind: components["schemas"]["ReturnKind"];
-            lines: components["schemas"]["Units"][];
+            status: components["schemas"]["ReturnStatus"];
+            lines: components["schemas"]["ReturnLine"][];
             method: components["schemas"]["MethodId"];
             /** @description What the customer will owe once the goods are back. Negative when they are owed. */
             balance: components["schemas"]["Money"];
+            currency: components["schemas"]["Currency"];
+            reason?: string | null;
+            fault?: components["schemas"]["Fault"] | null;
+            instructions?: components["schemas"]["ReturnInstructions"] | null;
+            /**
+             * Format: date-time
+             * @description When it expires, unless the goods or a tracking number have come.
+             */
+            send_by?: string | null;
+            tracking?: components["schemas"]["Tracking"] | null;
+            /** @description Staff completed it without the goods coming back. */
+            keep_items?: boolean;
+            /** @description What staff wrote for the customer with their decision. */
+            note?: string | null;
+            new_order?: components["schemas"]["OrderNumber"] | null;
+            /** Format: date-time */
+            created_at: string;
+        };
+        /** Format: uuid */
+        ReturnId: string;
+        /** @description From the policy under which the order was placed. */
+        ReturnInstructions: {
+            /** @description Where to send the goods. If the shop has not said, its staff will. */
+            send_to?: string | null;
+            postage_paid_by: components["schemas"]["Payer"];
+            /**
+             * Format: int32
+             * @description How long the customer has to send them.
+             */
+            within_days: number;
+        };
+        ReturnItems: {
+            order: components["schemas"]["OrderNumber"];
+            lines: components["schemas"]["Units"][];
+            method?: components["schemas"]["MethodId"] | null;
+            reason?: string | null;
         };
         /** @enum {string} */
-        ReturnKind: "return" | "exchange";
+        ReturnKind: "return" | "exchange" | "replacement";
+        ReturnLine: {
+            sku: components["schemas"]["Sku"];
+            /** Format: int32 */
+            quantity: number;
+            new_sku?: components["schemas"]["Sku"] | null;
+        };
+        /**
+         * @description Only a replacement starts in `pending_review`. `open` waits for the goods.
+         * @enum {string}
+         */
+        ReturnStatus: "pending_review" | "open" | "completed" | "rejected" | "withdrawn" | "expired";
         /**
          * @description A `notice` is written by the server, and records something that has happened.
          * @enum {string}
@@ -872,6 +1220,8 @@ export interface components {
             url?: string | null;
             /** Format: date-time */
             expected_at?: string | null;
+            /** @description It was expected by now and has not been delivered, so the customer should be offered a person. */
+            overdue?: boolean;
             /** @description What is in the parcel, where the shop has said. */
             lines?: components["schemas"]["Units"][];
         };
@@ -891,6 +1241,12 @@ export interface components {
         StaffId: string;
         /** @enum {string} */
         StaffRole: "agent" | "supervisor" | "admin";
+        Swap: {
+            sku: components["schemas"]["Sku"];
+            /** Format: int32 */
+            quantity: number;
+            new_sku: components["schemas"]["Sku"];
+        };
         Ticket: {
             id: components["schemas"]["TicketId"];
             conversation: components["schemas"]["ConversationId"];
@@ -925,6 +1281,16 @@ export interface components {
             ticket: components["schemas"]["Ticket"];
             conversation: components["schemas"]["Conversation"];
         };
+        /** @description Tells the shop which parcel a return is in. */
+        TrackReturn: {
+            return: components["schemas"]["ReturnId"];
+            tracking: string;
+            carrier?: string | null;
+        };
+        Tracking: {
+            number: string;
+            carrier?: string | null;
+        };
         Transfer: {
             method: components["schemas"]["MethodId"];
             kind: components["schemas"]["MethodKind"];
@@ -949,6 +1315,12 @@ export interface components {
                 [key: string]: number;
             };
         };
+        WithdrawRefund: {
+            refund: components["schemas"]["RefundId"];
+        };
+        WithdrawReturn: {
+            return: components["schemas"]["ReturnId"];
+        };
     };
     responses: never;
     parameters: never;
@@ -958,6 +1330,133 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    get_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Customer"];
+                };
+            };
+            /** @description The request was refused or failed. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_alerts: {
+        parameters: {
+            query?: {
+                /** @description How many items at most: 50 unless given, and never more than 200. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                after?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Alert"];
+                };
+            };
+            /** @description The request was refused or failed. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_alert: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAlert"];
+            };
+        };
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alert"];
+                };
+            };
+            /** @description The request was refused or failed. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_alert: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                alert: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alert"];
+                };
+            };
+            /** @description The request was refused or failed. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     page_config: {
         parameters: {
             query?: never;
@@ -1774,6 +2273,73 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Message"];
+                };
+            };
+            /** @description The request was refused or failed. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_order: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                number: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            /** @description The request was refused or failed. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search_products: {
+        parameters: {
+            query?: {
+                /** @description Key words, or a SKU to find its product with all its variants. */
+                q?: string;
+                /** @description How many items at most: 50 unless given, and never more than 200. */
+                limit?: number;
+                /** @description The `next` of the page before. */
+                after?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Product"];
                 };
             };
             /** @description The request was refused or failed. */

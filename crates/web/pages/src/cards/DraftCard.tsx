@@ -1,14 +1,16 @@
 /** The confirmation card. It shows the server's preview in full, since confirming does exactly that. */
 import { CircleCheck } from "lucide-react";
 import { useEffect, useState } from "react";
-import type { Change, Draft, DraftStatus, Transfer } from "../api/types";
-import { formatAddress, useFormat } from "../i18n/format";
+import type { Change, Draft, DraftStatus } from "../api/types";
+import { useFormat } from "../i18n/format";
 import { Button } from "../ui/controls";
 import { Alert, Badge, type Tone } from "../ui/display";
 import { useAction, useNow } from "../ui/hooks";
 import { type Decision, useCustomerActions } from "./actions";
 import { KINDS } from "./kinds";
-import { Bill, Fact } from "./parts";
+import { OrderButton } from "./OrderButton";
+import { Preview } from "./Preview";
+import { joined } from "./parts";
 import { useWords } from "./words";
 
 const EXPIRY_CHECK_MS = 5_000;
@@ -21,12 +23,12 @@ function Changes({ draft, changes }: { draft: Draft; changes: Change[] }) {
   const words = useWords();
   const { money } = useFormat();
   function describe(change: Change): string {
-    const line = draft.lines.find(({ sku }) => "sku" in change && sku === change.sku);
+    const line = [...draft.lines, ...(draft.new_lines ?? [])].find(({ sku }) => "sku" in change && sku === change.sku);
     const amounts = "from" in change && `${money(change.from, draft.currency)} → ${money(change.to, draft.currency)}`;
-    return [words.changes[change.what], line?.name, amounts].filter(Boolean).join(" · ");
+    return joined(words.changes[change.what], line?.name, amounts);
   }
   return (
-    <div className="changes">
+    <div className="callout waiting">
       <strong>{words.changed}</strong>
       <ul>
         {changes.map((change) => (
@@ -34,42 +36,6 @@ function Changes({ draft, changes }: { draft: Draft; changes: Change[] }) {
         ))}
       </ul>
     </div>
-  );
-}
-
-function Transfers({ name, transfers, draft }: { name: string; transfers: Transfer[]; draft: Draft }) {
-  const words = useWords();
-  const { money } = useFormat();
-  if (transfers.length === 0) return null;
-  return (
-    <Fact name={name}>
-      {transfers.map(({ method, kind, label, amount }) => (
-        <p key={method}>
-          {label ?? words.methods[kind]}
-          {amount !== draft.total && ` · ${money(amount, draft.currency)}`}
-        </p>
-      ))}
-    </Fact>
-  );
-}
-
-function Details({ draft }: { draft: Draft }) {
-  const words = useWords();
-  const { order, address, region, reason } = draft;
-  return (
-    <dl className="facts">
-      {order && <Fact name={words.forOrder}>{order}</Fact>}
-      {address && (
-        <Fact name={words.address}>
-          <p>{[address.name, address.phone].filter(Boolean).join(" · ")}</p>
-          <p>{formatAddress(address)}</p>
-        </Fact>
-      )}
-      {region && <Fact name={words.shipsFrom}>{region.name}</Fact>}
-      {reason && <Fact name={words.reason}>{reason}</Fact>}
-      <Transfers name={words.payWith} transfers={draft.charges} draft={draft} />
-      <Transfers name={words.refundTo} transfers={draft.refunds} draft={draft} />
-    </dl>
   );
 }
 
@@ -107,14 +73,16 @@ export function DraftCard({ draft }: { draft: Draft }) {
         <Badge tone={TONES[status] ?? "neutral"}>{words.draftStatus[status]}</Badge>
       </div>
       {draft.changes && draft.changes.length > 0 && <Changes draft={draft} changes={draft.changes} />}
-      <Bill bill={draft} totalName={kind.total} />
-      <Details draft={draft} />
+      <Preview draft={draft} />
       {problem && status !== "confirmed" && status !== "confirming" && <Alert problem={problem} />}
       {status === "confirmed" && (
         <p className="outcome">
           <CircleCheck aria-hidden />
-          {[kind.done, !draft.order && draft.outcome?.order].filter(Boolean).join(" · ")}
+          {joined(kind.done, !draft.order && draft.outcome?.order)}
         </p>
+      )}
+      {status === "confirmed" && KINDS[draft.kind].money === "goodsBack" && draft.order && (
+        <OrderButton number={draft.order} kind="track_return" />
       )}
       {actions && status === "confirming" && (
         <div className="card-foot">

@@ -1,12 +1,15 @@
-import { Fragment, useState } from "react";
+/** An order as it was when its message was written. */
+import { ExternalLink } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Order } from "../api/types";
 import { useFormat } from "../i18n/format";
-import { Button, Dialog } from "../ui/controls";
 import { Badge, type Tone } from "../ui/display";
 import { OutsideLink } from "../ui/OutsideLink";
-import { usePropose } from "./actions";
-import { KINDS } from "./kinds";
-import { Bill, Fact, sum } from "./parts";
+import { useCustomerActions } from "./actions";
+import { offersOf } from "./kinds";
+import { OrderButton } from "./OrderButton";
+import { AddressFact, Fact, joined, Lines, Sums } from "./parts";
+import { Parcel, RefundProgress, ReturnProgress } from "./progress";
 import { useWords } from "./words";
 
 const TONES: Record<Order["status"], Tone> = {
@@ -16,32 +19,56 @@ const TONES: Record<Order["status"], Tone> = {
   cancelled: "neutral",
 };
 
-function OrderAction({ order, allowed: { kind, until } }: { order: Order; allowed: Order["allowed"][number] }) {
+/** Card details are typed on the page that this opens, so it must be HTTPS. */
+export function PayLinks({ order }: { order: Order }) {
+  const words = useWords();
+  const { money } = useFormat();
+  if (!useCustomerActions()) return null;
+  return order.payments
+    .filter(({ status, url }) => status === "due" && url?.startsWith("https://"))
+    .map(({ url, amount }) => (
+      <OutsideLink key={url} href={url} className="button primary">
+        {words.pay(money(amount, order.currency))}
+        <ExternalLink aria-hidden />
+      </OutsideLink>
+    ));
+}
+
+function Due({ order }: { order: Order }) {
   const words = useWords();
   const format = useFormat();
-  const propose = usePropose();
-  const [asking, setAsking] = useState(false);
-  const { icon, OrderForm } = KINDS[kind];
-  if (!propose || !OrderForm) return null;
+  const dueAt = order.payments.find(({ status }) => status === "due")?.due_at;
   return (
-    <div className="card-foot">
-      <span className="subtle">{until && words.until(format.date(until))}</span>
-      <Button icon={icon} onClick={() => setAsking(true)}>
-        {words.kinds[kind].start}
-      </Button>
-      {asking && (
-        <Dialog title={words.kinds[kind].start} onClose={() => setAsking(false)}>
-          <OrderForm order={order} onSubmit={(draft) => propose(draft).then(() => setAsking(false))} />
-        </Dialog>
-      )}
+    <div className="callout waiting">
+      <strong>{joined(words.due, format.money(order.due, order.currency))}</strong>
+      <p>
+        {joined(dueAt && words.payBy(format.dateAndTime(dueAt)), order.status === "pending" && words.shipsOncePaid)}
+      </p>
+      <PayLinks order={order} />
     </div>
   );
 }
 
-export function OrderCard({ order }: { order: Order }) {
+/** The likeliest wish has a button of its own, and the rest are one press away. */
+function Offers({ order }: { order: Order }) {
   const words = useWords();
   const format = useFormat();
-  const due = sum(order.payments.filter(({ status }) => status === "due").map(({ amount }) => amount));
+  const [first, ...others] = offersOf(order);
+  if (!useCustomerActions() || !first) return null;
+  return (
+    <div className="offers">
+      <OrderButton number={order.number} kind={first.kind} />
+      {others.length > 0 && <OrderButton number={order.number} />}
+      {first.until && <p className="subtle">{words.until(format.date(first.until))}</p>}
+    </div>
+  );
+}
+
+/** `help` is offered beside a parcel that is overdue. */
+export function OrderCard({ order, help }: { order: Order; help?: ReactNode }) {
+  const words = useWords();
+  const format = useFormat();
+  const { lines, currency } = order;
   return (
     <article className="card order" aria-label={words.order(order.number)}>
       <div className="card-head">
@@ -51,27 +78,32 @@ export function OrderCard({ order }: { order: Order }) {
         </div>
         <Badge tone={TONES[order.status]}>{words.orderStatus[order.status]}</Badge>
       </div>
-      <Bill bill={order} totalName={words.total} />
+      <Lines lines={lines} currency={currency} />
+      <Sums {...order} total={{ name: words.total, amount: order.total }} />
+      {order.due > 0 && <Due order={order} />}
       <dl className="facts">
-        {due > 0 && order.status !== "cancelled" && <Fact name={words.due}>{format.money(due, order.currency)}</Fact>}
-        {order.shipments.map(({ tracking, carrier, url, expected_at }) => (
-          <Fragment key={tracking}>
-            <Fact name={words.tracking}>
-              {carrier} <OutsideLink href={url}>{tracking}</OutsideLink>
-            </Fact>
-            {expected_at && order.status === "shipped" && <Fact name={words.expected}>{format.date(expected_at)}</Fact>}
-          </Fragment>
+        {order.replaces && <Fact name={words.replaces}>{words.order(order.replaces)}</Fact>}
+        {order.status === "pending" && order.address.line1 && (
+          <AddressFact name={words.address} address={order.address} />
+        )}
+        {order.shipments.map((shipment) => (
+          <Parcel key={shipment.tracking} order={order} shipment={shipment} />
         ))}
         {order.delivered_at && <Fact name={words.delivered}>{format.date(order.delivered_at)}</Fact>}
-        {order.refunds.map(({ id, amount, status }) => (
-          <Fact key={id} name={words.refund}>
-            {`${format.money(amount, order.currency)} · ${words.refundStatus[status]}`}
-          </Fact>
-        ))}
       </dl>
-      {order.allowed.map((allowed) => (
-        <OrderAction key={allowed.kind} order={order} allowed={allowed} />
+      {order.shipments.some(({ overdue }) => overdue) && (
+        <div className="callout waiting">
+          <p>{words.overdue}</p>
+          {help}
+        </div>
+      )}
+      {order.returns.map((each) => (
+        <ReturnProgress key={each.id} order={order} sentBack={each} />
       ))}
+      {order.refunds.map((refund) => (
+        <RefundProgress key={refund.id} refund={refund} />
+      ))}
+      <Offers order={order} />
     </article>
   );
 }

@@ -1,13 +1,15 @@
 import { createContext, useContext, useRef } from "react";
-import { newClientId } from "../api/client";
-import type { DraftRequest } from "../api/types";
+import { type Client, newClientId } from "../api/client";
+import type { AlertCondition, DraftRequest, ProductAlert } from "../api/types";
 
 export type Decision = "confirm" | "decline";
 
 /** What the buttons in a conversation do. Where there are none, as on the desk, cards only show. */
 export interface CustomerActions {
+  readonly client: Client;
   propose(draft: DraftRequest, clientId: string): Promise<void>;
   decide(draftId: string, decision: Decision): Promise<void>;
+  setAlert(sku: string, condition: AlertCondition): Promise<ProductAlert>;
   handOff(): Promise<void>;
 }
 

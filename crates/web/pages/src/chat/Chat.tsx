@@ -1,5 +1,7 @@
 import { Info, Menu, Package, SquarePen } from "lucide-react";
 import { useEffect, useState } from "react";
+import { AlertsButton } from "../alerts/AlertList";
+import { refreshAlerts } from "../alerts/useAlerts";
 import type { Config, Conversation } from "../api/types";
 import { usePages } from "../api/usePages";
 import { CustomerActionsContext } from "../cards/actions";
@@ -49,6 +51,12 @@ export function Chat({ session, config, name }: { session: Session; config: Conf
     if (listed) void refresh();
   }, [listed, refresh]);
 
+  // A notice with a product tells of an alert that waits no longer.
+  const fired = messages.findLast(({ role, cards }) => role === "notice" && cards?.[0]?.type === "product");
+  useEffect(() => {
+    if (fired) void refreshAlerts(session.client);
+  }, [fired, session]);
+
   function show(id: string | null) {
     navigate({ conversation: id });
     setDrawerOpen(false);
@@ -91,6 +99,9 @@ export function Chat({ session, config, name }: { session: Session; config: Conf
             )}
           </div>
           <LanguageSwitch />
+          <CustomerActionsContext value={thread}>
+            <AlertsButton />
+          </CustomerActionsContext>
           <IconButton
             className="narrow-only"
             icon={SquarePen}

@@ -1,5 +1,13 @@
 import { asProblem, type Client } from "../api/client";
-import type { Conversation, Draft, DraftRequest, DraftStatus, Message } from "../api/types";
+import type {
+  AlertCondition,
+  Conversation,
+  Draft,
+  DraftRequest,
+  DraftStatus,
+  Message,
+  ProductAlert,
+} from "../api/types";
 import type { CustomerActions, Decision } from "../cards/actions";
 import { lookUp } from "../i18n/language";
 import { Thread } from "../thread/thread";
@@ -38,6 +46,10 @@ export class CustomerThread extends Thread implements CustomerActions {
       if (status) this.updateDraft({ id, status });
       throw problem;
     }
+  }
+
+  setAlert(sku: string, condition: AlertCondition) {
+    return this.client.post<ProductAlert>("/v1/alerts", { sku, conversation: this.id, ...condition });
   }
 
   async handOff() {

@@ -3,7 +3,7 @@ import type { Address } from "../api/types";
 import { defineWords } from "./language";
 
 /** The API counts in ISO 4217 minor units. `Intl` knows only how many digits people show, which can be fewer. */
-function minorDigits(currency: string): number {
+export function minorDigits(currency: string): number {
   if (/BIF|CLP|DJF|GNF|ISK|JPY|KMF|KRW|PYG|RWF|UGX|VND|VUV|XAF|XOF|XPF/.test(currency)) return 0;
   return /BHD|IQD|JOD|KWD|LYD|OMR|TND/.test(currency) ? 3 : 2;
 }
@@ -19,6 +19,7 @@ function formats(locale: string) {
   return {
     date,
     time: dates({ timeStyle: "short" }),
+    dateAndTime: dates({ dateStyle: "medium", timeStyle: "short" }),
     moment: dates({ dateStyle: "medium", timeStyle: "medium" }),
     money(amount: number, currency: string): string {
       const digits = minorDigits(currency);

@@ -44,7 +44,7 @@ const History = memo(function History({ messages, draftUpdates, personAsked, ...
         message={message}
         continues={continues(messages[index - 1], message)}
         draftUpdate={message.draft ? draftUpdates[message.draft.id] : undefined}
-        offerHandoff={Boolean(message.offer_handoff) && !personAsked}
+        personAsked={personAsked}
       />
     </Fragment>
   ));

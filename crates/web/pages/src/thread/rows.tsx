@@ -1,17 +1,17 @@
 /** The rows of a transcript. Only a model's text is Markdown; everyone else's is shown as typed. */
-import { ChevronDown, Headset } from "lucide-react";
-import { memo, type ReactNode, useState } from "react";
-import type { Card, DraftUpdate, Message } from "../api/types";
+import { Headset } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import type { DraftUpdate, Message } from "../api/types";
 import { useCustomerActions } from "../cards/actions";
 import { DraftCard } from "../cards/DraftCard";
-import { OrderCard } from "../cards/OrderCard";
-import { ProductCard } from "../cards/ProductCard";
 import { useFormat } from "../i18n/format";
 import { lookUp } from "../i18n/language";
 import { Button } from "../ui/controls";
 import { Alert, Mark, Monogram } from "../ui/display";
 import { useAction } from "../ui/hooks";
+import { Cards, offersHelp } from "./Cards";
 import { Markdown } from "./Markdown";
+import { Notice } from "./Notice";
 import { latest, type Outgoing, type Reply } from "./state";
 import type { Thread } from "./thread";
 import { useWords } from "./words";
@@ -19,16 +19,10 @@ import { useWords } from "./words";
 export type Side = "customer" | "staff";
 type Speaker = Exclude<Message["role"], "notice">;
 
-const CARDS_AT_FIRST = 4;
-
-function Plain({ text }: { text: string }) {
-  return <p className="plain">{text}</p>;
-}
-
 function Bubble({ text, markdown }: { text: string; markdown?: boolean }) {
   return (
     <div className="bubble" dir="auto">
-      {markdown ? <Markdown text={text} /> : <Plain text={text} />}
+      {markdown ? <Markdown text={text} /> : <p className="plain">{text}</p>}
     </div>
   );
 }
@@ -63,31 +57,6 @@ function Row({ speaker, side, name, time, continues, children }: RowProps) {
   );
 }
 
-function Cards({ cards }: { cards: Card[] }) {
-  const words = useWords();
-  const [shown, setShown] = useState(CARDS_AT_FIRST);
-  return (
-    <>
-      <div className="cards">
-        {cards
-          .slice(0, shown)
-          .map((card) =>
-            card.type === "product" ? (
-              <ProductCard key={`product ${card.product.id}`} product={card.product} regions={card.regions} />
-            ) : (
-              <OrderCard key={`order ${card.order.number}`} order={card.order} />
-            ),
-          )}
-      </div>
-      {cards.length > shown && (
-        <Button look="chip" icon={ChevronDown} onClick={() => setShown(cards.length)}>
-          {words.more(cards.length - shown)}
-        </Button>
-      )}
-    </>
-  );
-}
-
 export function HandoffButton() {
   const words = useWords();
   const actions = useCustomerActions();
@@ -109,28 +78,22 @@ interface MessageProps {
   customerName?: string | null;
   continues: boolean;
   draftUpdate?: DraftUpdate;
-  offerHandoff: boolean;
+  personAsked: boolean;
 }
 
 export const MessageRow = memo(function MessageRow(props: MessageProps) {
-  const { message, side, customerName, continues, draftUpdate, offerHandoff } = props;
-  const { role, text, draft, cards } = message;
+  const { message, side, customerName, continues, draftUpdate, personAsked } = props;
+  const { role, text, draft, cards = [] } = message;
   const draftCard = draft && <DraftCard draft={{ ...draft, ...(draftUpdate && latest(draft, draftUpdate)) }} />;
-  if (role === "notice" && !draft) {
-    return (
-      <div className="notice" data-role="notice">
-        <Plain text={text} />
-        {offerHandoff && <HandoffButton />}
-      </div>
-    );
-  }
+  const help = !personAsked && <HandoffButton />;
+  if (role === "notice" && !draft) return <Notice message={message} help={help} />;
   const name = role === "customer" ? customerName : message.author;
   const speaker = role === "notice" ? "assistant" : role;
   return (
     <Row speaker={speaker} side={side} name={name} time={message.created_at} continues={continues}>
       {draftCard || (text && <Bubble text={text} markdown={role === "assistant" && message.source === "model"} />)}
-      {cards && cards.length > 0 && <Cards cards={cards} />}
-      {offerHandoff && <HandoffButton />}
+      {cards.length > 0 && <Cards cards={cards} help={help} />}
+      {message.offer_handoff && !cards.some(offersHelp) && help}
     </Row>
   );
 });

@@ -22,7 +22,7 @@ export abstract class Thread extends Store<ThreadState> {
   private unfollow?: () => void;
   private lastSend: Promise<unknown> = Promise.resolve();
 
-  constructor(protected readonly client: Client) {
+  constructor(readonly client: Client) {
     super(EMPTY);
   }
 

@@ -3,7 +3,7 @@ import { type ReactNode, useId } from "react";
 interface ChoicesProps {
   name: string;
   className?: string;
-  choices: { id: string; label: ReactNode; disabled?: boolean }[];
+  choices: { id: string; label: ReactNode; faint?: boolean }[];
   chosen?: string;
   onChoose(id: string): void;
 }
@@ -14,9 +14,9 @@ export function Choices({ name, className = "", choices, chosen, onChoose }: Cho
   return (
     <fieldset className={`choices ${className}`}>
       <legend>{name}</legend>
-      {choices.map(({ id, label, disabled }) => (
-        <label key={id}>
-          <input type="radio" name={group} checked={id === chosen} disabled={disabled} onChange={() => onChoose(id)} />
+      {choices.map(({ id, label, faint }) => (
+        <label key={id} className={faint ? "faint" : undefined}>
+          <input type="radio" name={group} checked={id === chosen} onChange={() => onChoose(id)} />
           {label}
         </label>
       ))}
