@@ -20,15 +20,14 @@ test("with no model, an order's card asks for a refund, which can be declined", 
   await chat.button("我的订单").click();
   const delivered = chat.page.getByRole("article").filter({ hasText: "已签收" });
   const request = async (reason: string) => {
-    await delivered.getByRole("button", { name: "申请退款" }).first().click();
-    await chat.page.getByRole("radio", { name: reason }).check();
-    await chat.button("核对申请").click();
-    await expect(chat.card("退款申请").last()).toContainText(reason);
+    await chat.openForm("申请退款", delivered);
+    await chat.choose(reason);
+    await expect(await chat.review("退款申请")).toContainText(reason);
   };
 
   await request("不想要了");
   await chat.button("暂不需要").click();
-  await expect(chat.card("退款申请")).toContainText("已取消");
+  await expect(chat.card("退款申请")).toContainText("已放弃");
   expect(await shop.orders(customer.id)).toEqual(before);
 
   await request("商品破损");

@@ -1,17 +1,8 @@
 /** Accessibility, weight and long conversations. */
-import AxeBuilder from "@axe-core/playwright";
-import type { Page, Response } from "@playwright/test";
+import type { Response } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
-import { ChatScreen } from "./support/screens";
+import { ChatScreen, expectUsable, PHONE } from "./support/screens";
 import { call } from "./support/shop";
-
-const PHONE = { width: 360, height: 740 };
-
-async function expectUsable(page: Page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
-  expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBe(0);
-}
 
 for (const [name, viewport, colorScheme] of [
   ["a desktop", { width: 1280, height: 800 }, "light"],
@@ -38,7 +29,8 @@ for (const [name, viewport, colorScheme] of [
     await chat.button("购买").first().click();
     await expect(chat.button("确认下单")).toBeVisible();
     await chat.button("我的订单").click();
-    await chat.button("申请退款").first().click();
+    await chat.button("更多").first().click();
+    await expect(chat.dialog.getByRole("listitem").first()).toBeVisible();
     await expectUsable(page);
     await page.keyboard.press("Escape");
     await chat.handOff();

@@ -1,6 +1,7 @@
 import { test as base, expect, type Page } from "@playwright/test";
 import type { Page as List, Ticket } from "../../../crates/web/pages/src/api/types";
 import { assistant } from "./assistant";
+import { Buyer } from "./buyer";
 import { ScriptedModel } from "./model";
 import { ChatScreen, DeskScreen } from "./screens";
 import { call, Shop } from "./shop";
@@ -17,6 +18,8 @@ interface PerTest {
   watch(page: Page): Promise<void>;
   customer: Awaited<ReturnType<Shop["customer"]>>;
   chat: ChatScreen;
+  /** Signs in a new customer, with their one order on the screen. */
+  shopAs(order: Record<string, unknown> | ((buyer: Buyer) => object)): Promise<{ chat: ChatScreen; buyer: Buyer }>;
   /** A member of staff, signed in on a browser of their own. */
   openDesk(name: string): Promise<DeskScreen>;
 }
@@ -89,6 +92,17 @@ export const test = base.extend<PerTest, PerWorker>({
   chat: async ({ page, shop, customer }, use) => {
     await page.goto(`${shop.url}/#token=${customer.token}`);
     await use(new ChatScreen(page));
+  },
+
+  shopAs: async ({ page, shop }, use) => {
+    await use(async (order) => {
+      const buyer = new Buyer(shop);
+      await buyer.create(typeof order === "function" ? order(buyer) : order);
+      await page.goto(`${shop.url}/#token=${buyer.token}`);
+      const chat = new ChatScreen(page);
+      await chat.showOrder();
+      return { chat, buyer };
+    });
   },
 
   openDesk: async ({ browser, shop, watch }, use) => {

@@ -1,7 +1,7 @@
 /** The real product on its demo shop, in a folder of its own. */
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -96,8 +96,15 @@ export class Shop {
     return { name: items[0].name, sku: variant.sku, price: variant.price, inBeijing: stock[beijing.id] ?? 0 };
   }
 
-  private commerce<T>(path: string): Promise<T> {
-    return call(`${this.commerceUrl}${path}`, this.internalToken);
+  async import(store: object) {
+    const file = join(this.folder, "store.json");
+    writeFileSync(file, JSON.stringify(store));
+    await this.command("import", "store", file);
+  }
+
+  /** Calls the Commerce API as the shop's own tools do. */
+  commerce<T>(path: string, body?: object): Promise<T> {
+    return call(`${this.commerceUrl}${path}`, this.internalToken, body);
   }
 
   private get running() {
