@@ -42,7 +42,7 @@ export const assistant: Script = (messages) => {
     if (!lookedUp) return [{ tool: "list_orders", input: {} }];
     const refundable = fact(
       messages,
-      (facts) => facts.status === "delivered" && /"refund"/.test(JSON.stringify(facts.allowed)),
+      (facts) => facts.status === "delivered" && /"refund\b/.test(JSON.stringify(facts.allowed)),
     );
     return [{ tool: "create_refund_draft", input: { order_id: refundable.number, reason: "商品有质量问题" } }];
   }

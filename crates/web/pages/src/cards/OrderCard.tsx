@@ -1,13 +1,12 @@
-/** An order as it was when its message was written. */
-import { ExternalLink } from "lucide-react";
+/** An order as it was when its message was written. The first one to be shown loads this module. */
 import type { ReactNode } from "react";
 import type { Order } from "../api/types";
 import { useFormat } from "../i18n/format";
 import { Badge, type Tone } from "../ui/display";
-import { OutsideLink } from "../ui/OutsideLink";
 import { useCustomerActions } from "./actions";
 import { offersOf } from "./kinds";
 import { OrderButton } from "./OrderButton";
+import { PayLinks } from "./PayLinks";
 import { AddressFact, Fact, joined, Lines, Sums } from "./parts";
 import { Parcel, RefundProgress, ReturnProgress } from "./progress";
 import { useWords } from "./words";
@@ -18,21 +17,6 @@ const TONES: Record<Order["status"], Tone> = {
   delivered: "good",
   cancelled: "neutral",
 };
-
-/** Card details are typed on the page that this opens, so it must be HTTPS. */
-export function PayLinks({ order }: { order: Order }) {
-  const words = useWords();
-  const { money } = useFormat();
-  if (!useCustomerActions()) return null;
-  return order.payments
-    .filter(({ status, url }) => status === "due" && url?.startsWith("https://"))
-    .map(({ url, amount }) => (
-      <OutsideLink key={url} href={url} className="button primary">
-        {words.pay(money(amount, order.currency))}
-        <ExternalLink aria-hidden />
-      </OutsideLink>
-    ));
-}
 
 function Due({ order }: { order: Order }) {
   const words = useWords();

@@ -2,9 +2,9 @@ import { ChevronDown } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { AlertCard } from "../alerts/AlertCard";
 import type { Card } from "../api/types";
-import { OrderCard } from "../cards/OrderCard";
 import { ProductCard } from "../cards/ProductCard";
 import { Button } from "../ui/controls";
+import { Fetched } from "../ui/Fetched";
 import { useWords } from "./words";
 
 const CARDS_AT_FIRST = 4;
@@ -14,7 +14,11 @@ function draw(card: Card, help: ReactNode) {
     case "product":
       return <ProductCard key={`product ${card.product.id}`} {...card} />;
     case "order":
-      return <OrderCard key={`order ${card.order.number}`} order={card.order} help={help} />;
+      return (
+        <Fetched key={`order ${card.order.number}`} load={() => import("../cards/OrderCard")}>
+          {({ OrderCard }) => <OrderCard order={card.order} help={help} />}
+        </Fetched>
+      );
     case "alert":
       return <AlertCard key={`alert ${card.alert.id}`} alert={card.alert} />;
   }

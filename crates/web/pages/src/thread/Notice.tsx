@@ -2,7 +2,7 @@
 import { ChevronDown, ChevronUp } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Message } from "../api/types";
-import { PayLinks } from "../cards/OrderCard";
+import { PayLinks } from "../cards/PayLinks";
 import { Button } from "../ui/controls";
 import { OutsideLink } from "../ui/OutsideLink";
 import { Cards } from "./Cards";
