@@ -809,6 +809,8 @@ export interface components {
             cards?: components["schemas"]["Card"][];
             /** @default null */
             draft?: components["schemas"]["Draft"] | null;
+            /** @default null */
+            request?: components["schemas"]["DraftRequest"] | null;
             /**
              * @description What has become of the drafts of earlier messages.
              * @default []
@@ -1024,6 +1026,7 @@ export interface components {
         /** @enum {string} */
         Payer: "customer" | "shop";
         Payment: {
+            id: components["schemas"]["PaymentId"];
             method: components["schemas"]["MethodId"];
             amount: components["schemas"]["Money"];
             status: components["schemas"]["PaymentStatus"];
@@ -1039,6 +1042,8 @@ export interface components {
             /** @description It is no new charge: it was paid on the order that this one `replaces`, for the goods that came back. */
             carried?: boolean;
         };
+        /** Format: uuid */
+        PaymentId: string;
         PaymentMethod: {
             id: components["schemas"]["MethodId"];
             kind: components["schemas"]["MethodKind"];
@@ -1112,6 +1117,10 @@ export interface components {
             amount: components["schemas"]["Money"];
             currency: components["schemas"]["Currency"];
             status: components["schemas"]["RefundStatus"];
+            /** @description The payment against which Stripe pays it. Only a refund without one is for staff or a tool to pay. */
+            stripe_payment?: string | null;
+            /** @description Stripe's code for why it is `failed`, such as `expired_or_canceled_card` or `charge_already_refunded`. */
+            failure?: string | null;
             /** @description In the customer's words. */
             reason?: string | null;
             fault?: components["schemas"]["Fault"] | null;
@@ -1220,6 +1229,11 @@ export interface components {
             url?: string | null;
             /** Format: date-time */
             expected_at?: string | null;
+            /**
+             * Format: date-time
+             * @description When the shop's tools said that this parcel arrived.
+             */
+            delivered_at?: string | null;
             /** @description It was expected by now and has not been delivered, so the customer should be offered a person. */
             overdue?: boolean;
             /** @description What is in the parcel, where the shop has said. */
