@@ -29,7 +29,7 @@ export function unitsText(order: Order, { sku, quantity }: Units): string {
 export function Parcel({ order, shipment }: { order: Order; shipment: Shipment }) {
   const words = useWords();
   const format = useFormat();
-  const { tracking, carrier, url, expected_at, overdue, lines = [] } = shipment;
+  const { tracking, carrier, url, expected_at, delivered_at, overdue, lines = [] } = shipment;
   return (
     <>
       <Fact name={words.tracking}>
@@ -40,7 +40,7 @@ export function Parcel({ order, shipment }: { order: Order; shipment: Shipment }
           </p>
         ))}
       </Fact>
-      {expected_at && order.status !== "delivered" && (
+      {expected_at && !delivered_at && order.status !== "delivered" && (
         <Fact name={words.expected}>{joined(format.date(expected_at), overdue && words.late)}</Fact>
       )}
     </>
