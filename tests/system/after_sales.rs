@@ -217,3 +217,32 @@ async fn an_alert_fires_once_in_its_conversation_and_a_removed_one_never_does() 
     assert_eq!(hear(&chat, "Your alert").await, ["Your alert: 降噪耳机 (黑色) is down to ¥799.00."]);
     assert_eq!((items(chat.client.get("/v1/alerts").await.ok()).len(), newer.messages().await.len()), (0, 0));
 }
+
+#[tokio::test]
+async fn an_overdue_manual_payment_goes_to_staff_and_the_order_stands() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    let placed = chat.decide(&chat.buy(1).await, "confirm").await.ok();
+    let number = text(&placed["outcome"]["order"]);
+    shop.database.execute("UPDATE commerce.payments SET due_at = now() WHERE status = 'due'").await;
+    shop.database.execute("UPDATE commerce.jobs SET run_at = now()").await;
+    let told = hear(&chat, "in the queue for a person").await;
+    assert_eq!(told[1], format!("¥899.00 for order {number} is overdue, so a member of our team will follow it up."));
+    assert_eq!(order(&shop, number).await["status"], "pending");
+}
+
+/// The Commerce API's own tests make links against a fake Stripe. Here one is planted, with its event.
+#[tokio::test]
+async fn a_payment_link_reaches_the_conversation_with_its_order() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    let placed = chat.decide(&chat.buy(1).await, "confirm").await.ok();
+    let plant = "
+        WITH due AS (UPDATE commerce.payments SET url = 'https://pay.example.com/1' WHERE status = 'due' RETURNING *)
+        INSERT INTO commerce.events (id, kind, customer, data)
+        SELECT gen_random_uuid(), 'payment.link_ready', 'c1', json_build_object('order', order_key, 'payment', id) FROM due";
+    shop.database.execute(plant).await;
+    let number = text(&placed["outcome"]["order"]);
+    hear(&chat, &format!("You can pay ¥899.00 for order {number} here: https://pay.example.com/1")).await;
+    assert_eq!(chat.messages().await[2]["cards"][0]["order"]["payments"][0]["url"], "https://pay.example.com/1");
+}
