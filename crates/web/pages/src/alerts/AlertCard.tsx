@@ -1,5 +1,5 @@
 import { Bell, BellOff } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import type { ProductAlert } from "../api/types";
 import { useCustomerActions } from "../cards/actions";
 import { joined, optionsText } from "../cards/parts";
@@ -16,12 +16,16 @@ export function AlertRow({ alert, unnamed }: { alert: ProductAlert; unnamed?: bo
   const words = useWords();
   const { money } = useFormat();
   const client = useCustomerActions()?.client;
-  const { data: waiting } = useWaitingAlerts(client);
+  const { data: waiting, mutate } = useWaitingAlerts(client);
   const { run, busy, problem } = useAction();
   const [{ status: known }, setKnown] = useState(alert);
-  // A list asked for before the alert was made says nothing about it.
-  const unlisted =
-    waiting && waiting.askedAt > Date.parse(alert.created_at) && !waiting.items.some(({ id }) => id === alert.id);
+  // A list asked for before this row appeared may be older than the alert, and says nothing about it.
+  const [shownAt] = useState(() => performance.now());
+  const outdated = waiting !== undefined && waiting.askedAt < shownAt;
+  useEffect(() => {
+    if (outdated) void mutate();
+  }, [outdated, mutate]);
+  const unlisted = waiting && !outdated && !waiting.items.some(({ id }) => id === alert.id);
   const status = known === "waiting" && unlisted ? "ended" : known;
   const below = money(alert.below ?? 0, alert.currency);
   const wish = {

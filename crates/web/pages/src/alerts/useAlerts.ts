@@ -1,14 +1,13 @@
 /** The customer's waiting alerts, which every card and the list share, so that a change in one shows in all. */
 import useSWR, { mutate } from "swr";
 import type { Client, Problem } from "../api/client";
-import { serverNow } from "../api/clock";
 import type { Page, ProductAlert } from "../api/types";
 
 /** The most that a customer can have, so one page holds them all. */
 const MOST_WAITING = 50;
 
 async function fetchWaiting(client: Client) {
-  const askedAt = serverNow();
+  const askedAt = performance.now();
   const { items } = await client.get<Page<ProductAlert>>(`/v1/alerts?limit=${MOST_WAITING}`);
   return { items, askedAt };
 }
