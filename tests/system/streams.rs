@@ -25,6 +25,24 @@ async fn a_reload_in_mid_reply_gets_one_whole_reply_and_its_card() {
 }
 
 #[tokio::test]
+async fn deltas_add_up_to_the_reply_even_when_a_look_at_the_log_finds_it_first() {
+    let shop = Shop::start().await;
+    let chat = shop.chat().await;
+    let id = chat.path.rsplit('/').next().unwrap();
+    // Hints such as another replica sends, each of which makes the stream look in the database.
+    let hints = format!("SELECT pg_notify('agent', 'replica' || repeat(' {id}', 100))");
+    for _ in 0..5 {
+        let mut turn = chat.ask("tell me").await;
+        let mut call = shop.model.next().await;
+        call.words("First");
+        turn.next_named("delta").await;
+        shop.database.execute(&hints).await;
+        call.says(" and last.");
+        assert_eq!(turn.finish().await.streamed, " and last.");
+    }
+}
+
+#[tokio::test]
 async fn a_reconnect_to_any_replica_catches_up_and_goes_on_live() {
     let shop = Shop::start().await;
     let replica = shop.replica().await;

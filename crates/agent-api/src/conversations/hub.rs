@@ -95,6 +95,11 @@ impl Listener {
     pub async fn next(&mut self) -> Option<Arc<Signal>> {
         self.signals.recv().await
     }
+
+    /// A signal that has come already.
+    pub fn waiting(&mut self) -> Option<Arc<Signal>> {
+        self.signals.try_recv().ok()
+    }
 }
 
 impl Drop for Listener {

@@ -100,6 +100,7 @@ pub fn lasting(
     let mut sent = sent.min(head.last_seq);
     let mut is_behind = sent < head.last_seq;
     let mut staff_hold = head.assignee.is_some();
+    let mut answered = None;
     let mut replies = WholeReplies::default();
     stream! {
         yield HEARTBEAT;
@@ -110,6 +111,7 @@ pub fn lasting(
                 is_behind = missed.len() == usize::from(CATCH_UP_BATCH);
                 for message in missed {
                     (sent, staff_hold) = (message.seq, message.staff_hold.unwrap_or(staff_hold));
+                    answered = answered.max(message.answers);
                     yield message.frame;
                 }
             }
@@ -121,6 +123,8 @@ pub fn lasting(
                 }
                 Signal::Stored(message) => is_behind = message.seq > sent,
                 Signal::Changed => is_behind = true,
+                // A catch-up has overtaken these with the finished reply.
+                Signal::Live { reply_to, .. } if Some(*reply_to) <= answered => {}
                 Signal::Live { delta_index, frame, .. } if !staff_hold && replies.admits(*delta_index) => yield frame.clone(),
                 Signal::Heartbeat => yield HEARTBEAT,
                 Signal::Live { .. } | Signal::Settled { .. } => {}
@@ -151,6 +155,16 @@ pub fn of_turn(
             if std::mem::take(&mut must_look) {
                 let Ok(answer) = Box::pin(stored_answer(&app, conversation, asked)).await else { return };
                 if let Some(answer) = answer {
+                    // The database can be ahead of the listener, whose deltas must still add up to the reply.
+                    let answers = answer.first().and_then(|reply| reply.answers);
+                    while let Some(signal) = listener.waiting() {
+                        if let Signal::Live { reply_to, delta_index, frame } = &*signal
+                            && Some(*reply_to) == answers
+                            && replies.admits(*delta_index)
+                        {
+                            yield frame.clone();
+                        }
+                    }
                     for message in answer.into_iter().filter(|message| message.seq > sent) {
                         yield message.frame;
                     }
